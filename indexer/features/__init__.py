@@ -1,0 +1,1 @@
+"""Backbones, the runtimes that run them, and the PCA projection."""

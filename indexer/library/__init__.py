@@ -1,0 +1,1 @@
+"""The library folder: LMDB records, and the FAISS segments derived from them."""

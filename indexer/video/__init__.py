@@ -1,0 +1,1 @@
+"""Decoding, shots, subshots, scenes and keyframes."""
