@@ -43,7 +43,9 @@ def coverage(boxes_xyxy: Array, grid_hw: tuple[int, int]) -> Array:
 
     rows = along(boxes_xyxy[..., 1], boxes_xyxy[..., 3], grid_hw[0])
     columns = along(boxes_xyxy[..., 0], boxes_xyxy[..., 2], grid_hw[1])
-    return (rows[..., :, None] * columns[..., None, :]).reshape(*boxes_xyxy.shape[:-1], grid_hw[0] * grid_hw[1])
+    return (rows[..., :, None] * columns[..., None, :]).reshape(
+        *boxes_xyxy.shape[:-1], grid_hw[0] * grid_hw[1]
+    )
 
 
 def fit_area(size_wh: tuple[float, float], target: float) -> tuple[int, int]:

@@ -101,7 +101,9 @@ def load_config(source: "str | Path | Config") -> Config:
     except msgspec.ValidationError as error:
         raise ConfigError(f"Config {source}: {error}. docs/configuration.md lists the settings.") from None
     if config.features.pooling == "crops" and config.proposals.method == "tree":
-        raise ConfigError(f'Config {source}: crops have no feature tree. Set proposals.method = "edge_boxes".')
+        raise ConfigError(
+            f'Config {source}: crops have no feature tree. Set proposals.method = "edge_boxes".'
+        )
     if config.features.pooling == "crops" and config.search.metric == "patches":
         raise ConfigError(f'Config {source}: crops have no patch codes. Set search.metric = "colour".')
     return config
@@ -112,7 +114,9 @@ def _layers(source: str | Path) -> dict[str, Any]:
     try:
         settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError:
-        raise ConfigError(f"No config {source}. Give a TOML file or one of: {', '.join(presets())}.") from None
+        raise ConfigError(
+            f"No config {source}. Give a TOML file or one of: {', '.join(presets())}."
+        ) from None
     except ValueError as error:
         raise ConfigError(f"Config {source} is not UTF-8 TOML: {error}. Mend the file.") from None
     if source == "default":

@@ -54,7 +54,10 @@ class Outline:
         """The span that is nearer to this keyframe than to any other of its shot."""
         time_s = self.times_s[keyframe]
         start_s, end_s = self.span("shot", int(self.part_at("shot", time_s)))
-        before, after = self.times_s[max(keyframe - 1, 0)], self.times_s[min(keyframe + 1, len(self.times_s) - 1)]
+        before, after = (
+            self.times_s[max(keyframe - 1, 0)],
+            self.times_s[min(keyframe + 1, len(self.times_s) - 1)],
+        )
         return (
             float((before + time_s) / 2) if start_s <= before < time_s else start_s,
             float((after + time_s) / 2) if time_s < after < end_s else end_s,
@@ -90,7 +93,9 @@ def outline(times_s: Array, signatures: Array, cuts_s: Array, duration_s: float)
         "shot": cuts_s,
         "subshot": np.union1d(cuts_s, within),
     }
-    return Outline(times_s, {level: np.concatenate([[0], cuts, [duration_s]]) for level, cuts in inner.items()})
+    return Outline(
+        times_s, {level: np.concatenate([[0], cuts, [duration_s]]) for level, cuts in inner.items()}
+    )
 
 
 def _scene_cuts(times_s: Array, looks: Array, cuts_s: Array) -> Array:

@@ -74,7 +74,9 @@ def summarise(
 ) -> StretchSummary:
     scan = source.scan(stretch, config.keyframes, picture_px(config))
     times_s = np.array([keyframe.time_s for keyframe in scan.keyframes])
-    signatures = np.array([signature(keyframe.picture) for keyframe in scan.keyframes], np.uint8).reshape(-1, 128)
+    signatures = np.array([signature(keyframe.picture) for keyframe in scan.keyframes], np.uint8).reshape(
+        -1, 128
+    )
     codes, key_objects, vectors = [], [np.empty(0, KEY_OBJECT)], [np.empty((0, VECTOR_DIMENSIONS), np.int8)]
     described = describe(scan.keyframes, config, extractor, projection)
     for first, stop in pairwise([*subshot_starts(times_s, signatures, np.array(scan.cuts_s)), len(times_s)]):
@@ -109,15 +111,27 @@ def describe(
         for index, keyframe in enumerate(batch):
             patches = None if grids is None else grids[index]
             codes = np.empty((0, 0, 0), np.uint8) if patches is None else pack_codes(patches)
-            regions = None if keyframe.flat else PROPOSERS[config.proposals.method](keyframe.picture, patches, config.proposals)
+            regions = (
+                None
+                if keyframe.flat
+                else PROPOSERS[config.proposals.method](keyframe.picture, patches, config.proposals)
+            )
             if regions is None or not len(regions.boxes_xyxy):
-                yield Description(np.empty((0, 4)), np.empty((0, VECTOR_DIMENSIONS), np.float32), np.empty(0), codes)
+                yield Description(
+                    np.empty((0, 4)), np.empty((0, VECTOR_DIMENSIONS), np.float32), np.empty(0), codes
+                )
                 continue
             if patches is None:
                 features = projection(extractor.crops(keyframe.picture, regions.boxes_xyxy))
             else:
-                masks = coverage(regions.boxes_xyxy, patches.shape[:2]) if regions.masks is None else regions.masks
-                features = masks.astype(np.float32) @ patches.reshape(masks.shape[1], -1)[:, :VECTOR_DIMENSIONS]
+                masks = (
+                    coverage(regions.boxes_xyxy, patches.shape[:2])
+                    if regions.masks is None
+                    else regions.masks
+                )
+                features = (
+                    masks.astype(np.float32) @ patches.reshape(masks.shape[1], -1)[:, :VECTOR_DIMENSIONS]
+                )
             yield Description(regions.boxes_xyxy, to_vectors(features), regions.objectness, codes)
 
 
@@ -135,7 +149,9 @@ def _key_objects(subshot: list[Description], first_keyframe: int, config: Config
 
 def _thumbnail(picture: Array, long_side_px: int) -> bytes:
     scale = min(1, long_side_px / max(picture.shape[:2]))
-    small = resize(picture, (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale))))
+    small = resize(
+        picture, (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))
+    )
     options = [cv2.IMWRITE_WEBP_QUALITY, THUMBNAIL_QUALITY]
     return cv2.imencode(".webp", cv2.cvtColor(small, cv2.COLOR_RGB2BGR), options)[1].tobytes()
 

@@ -61,7 +61,9 @@ class Result:
 
 def link(video: Path, time_s: float, end_s: float, box: Box) -> str:
     """A W3C Media Fragments URI that plays from the frame at `time_s`."""
-    start_ms = math.ceil(time_s * 1000 - 1e-6)  # Rounding down would show the frame before, maybe of another shot.
+    start_ms = math.ceil(
+        time_s * 1000 - 1e-6
+    )  # Rounding down would show the frame before, maybe of another shot.
     end_ms = max(math.floor(end_s * 1000), start_ms + 1)
     x0, y0, x1, y1 = box
     return f"{video.as_uri()}#t={start_ms / 1000:.3f},{end_ms / 1000:.3f}&xywh={x0},{y0},{x1 - x0},{y1 - y0}"

@@ -19,7 +19,9 @@ class Photos(quantization.CalibrationDataReader):
     """Photographs that scikit-image ships, from which the range of each activation is measured."""
 
     def __init__(self, side_px: int) -> None:
-        self._photos = (resize(getattr(skimage.data, name)(), (side_px, side_px)) for name in CALIBRATION_PHOTOS)
+        self._photos = (
+            resize(getattr(skimage.data, name)(), (side_px, side_px)) for name in CALIBRATION_PHOTOS
+        )
 
     def get_next(self) -> dict[str, Array] | None:
         photo = next(self._photos, None)

@@ -48,7 +48,10 @@ class Extractor:
         for start in range(0, len(boxes_xyxy), CROPS_AT_ONCE):
             parts = [crop(picture, box) for box in boxes_xyxy[start : start + CROPS_AT_ONCE]]
             sides = [max(1, self.features.crop_px // runtime.stride) for runtime in self._runtimes]
-            grids = [_run(runtime, parts, (side, side)) for runtime, side in zip(self._runtimes, sides, strict=True)]
+            grids = [
+                _run(runtime, parts, (side, side))
+                for runtime, side in zip(self._runtimes, sides, strict=True)
+            ]
             rows.append(np.hstack([unit(grid.mean((1, 2))) for grid in grids]))
         return np.concatenate(rows)
 

@@ -28,7 +28,9 @@ def fit_to_footage(videos: Sequence[Path], config: Config, frames: int, device: 
     """Fit on about `frames` frames, spread evenly over the videos."""
     extractor = load_extractor(config.features, device)
     videos = videos[:: -(-len(videos) // frames)]
-    moments = [(video, (n + 0.5) / (frames // len(videos))) for video in videos for n in range(frames // len(videos))]
+    moments = [
+        (video, (n + 0.5) / (frames // len(videos))) for video in videos for n in range(frames // len(videos))
+    ]
     with ThreadPoolExecutor(loky.cpu_count()) as threads:
         drawn = list(threads.map(partial(_sample, extractor, config), range(len(moments)), moments))
     samples, changes = (np.concatenate(part) for part in zip(*drawn, strict=True))
@@ -37,7 +39,9 @@ def fit_to_footage(videos: Sequence[Path], config: Config, frames: int, device: 
     return fit_projection(samples, config.features.dimensions, changes, PATCH_EXPONENT)
 
 
-def _sample(extractor: Extractor, config: Config, seed: int, moment: tuple[Path, float]) -> tuple[Array, Array]:
+def _sample(
+    extractor: Extractor, config: Config, seed: int, moment: tuple[Path, float]
+) -> tuple[Array, Array]:
     """Features of one frame, and how they change from view to view."""
     with open_source(moment[0]) as source:
         picture = source.picture_at(moment[1] * source.info.duration_s)
@@ -74,7 +78,9 @@ def _change(extractor: Extractor, picture: Array, grid: Array, random: np.random
     seen = extractor.grid(view.picture)[view.inside]
 
     centres = np.dstack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in seen.shape[1::-1])))
-    spots = cv2.transform((corner + centres * sides) * size, cv2.invertAffineTransform(turn)) / size * cells - 0.5
+    spots = (
+        cv2.transform((corner + centres * sides) * size, cv2.invertAffineTransform(turn)) / size * cells - 0.5
+    )
     axes = np.arange(cells[1]), np.arange(cells[0])
     original = interpn(axes, grid, np.clip(spots, 0, cells - 1)[..., ::-1]).astype(np.float32)
     return (seen - original).reshape(-1, grid.shape[2])

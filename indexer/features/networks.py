@@ -112,7 +112,9 @@ def _assemble(backbone: Backbone, file: Path) -> Network:
         network = Transformer(body, body.pretrained_cfg)
         network.stride = body.patch_embed.patch_size[0]
     else:
-        body = timm.create_model(backbone.model, features_only=True, out_indices=(backbone.stage - 5,), **options)
+        body = timm.create_model(
+            backbone.model, features_only=True, out_indices=(backbone.stage - 5,), **options
+        )
         network = Cnn(body, body.pretrained_cfg)
         network.stride = body.feature_info.reduction()[0]
     return network

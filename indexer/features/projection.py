@@ -49,7 +49,9 @@ class Projection:
         return cls(np.load(buffer), np.load(buffer), np.load(buffer))
 
 
-def fit_projection(samples: Array, dimensions: int, changes: Array | None = None, exponent: float = 0.5) -> Projection:
+def fit_projection(
+    samples: Array, dimensions: int, changes: Array | None = None, exponent: float = 0.5
+) -> Projection:
     """PCA-whiten `samples` (n, channels).
 
     `changes` (m, channels) are differences between two views of the same spot. Given these, the space is
@@ -71,14 +73,18 @@ def fit_projection(samples: Array, dimensions: int, changes: Array | None = None
     blocks = np.split(whitening, dimensions // BLOCK, axis=1)
     rotated = np.hstack([block @ np.linalg.qr(random.normal(size=(BLOCK, BLOCK)))[0] for block in blocks])
     scale = np.abs(rotated).max(1, keepdims=True) / 127 + 1e-12
-    return Projection(mean.astype(np.float32), np.rint(rotated / scale).astype(np.int8), scale.astype(np.float32))
+    return Projection(
+        mean.astype(np.float32), np.rint(rotated / scale).astype(np.int8), scale.astype(np.float32)
+    )
 
 
 def named_projection(features: Features) -> Projection:
     """The shipped projection, or the user's file, that a config names."""
     shipped = PRESET_FOLDER / f"{features.projection}.pca"
     try:
-        projection = Projection.from_bytes((shipped if shipped.is_file() else Path(features.projection)).read_bytes())
+        projection = Projection.from_bytes(
+            (shipped if shipped.is_file() else Path(features.projection)).read_bytes()
+        )
     except (OSError, ValueError, EOFError):
         raise ConfigError(
             f'Cannot read the projection {features.projection}. Use "{FROM_FOOTAGE}", or a file from `keyobj fit-pca`.'

@@ -38,7 +38,9 @@ def render_view(picture: Array, box_xyxy: Box, across: float) -> View:
     left, right = min(x0, int(margin / zoom_x)), min(picture.shape[1] - x1, int(margin / zoom_x))
     top, bottom = min(y0, int(margin / zoom_y)), min(picture.shape[0] - y1, int(margin / zoom_y))
     seen = picture[y0 - top : y1 + bottom, x0 - left : x1 + right]
-    left, right, top, bottom = (round(n) for n in (left * zoom_x, right * zoom_x, top * zoom_y, bottom * zoom_y))
+    left, right, top, bottom = (
+        round(n) for n in (left * zoom_x, right * zoom_x, top * zoom_y, bottom * zoom_y)
+    )
     seen = resize(seen, (left + columns * PATCH_PX + right, top + rows * PATCH_PX + bottom))
 
     padded = cv2.copyMakeBorder(seen, *(margin - n for n in (top, bottom, left, right)), cv2.BORDER_REPLICATE)

@@ -16,7 +16,9 @@ MIN_SIDE_PX = 30
 
 
 def edge_boxes(picture: Array, patches: Array | None, settings: Proposals) -> Regions:
-    edges, angles = _structured_edges(picture, settings.edge_model) if settings.edge_model else _gradients(picture)
+    edges, angles = (
+        _structured_edges(picture, settings.edge_model) if settings.edge_model else _gradients(picture)
+    )
     finder = cv2.ximgproc.createEdgeBoxes(
         maxBoxes=2 * settings.per_keyframe, maxAspectRatio=MAX_ASPECT, minBoxArea=MIN_SIDE_PX**2
     )
@@ -50,4 +52,6 @@ def _detector(model: str) -> Any:
     try:
         return cv2.ximgproc.createStructuredEdgeDetection(model)
     except cv2.error:
-        raise ConfigError(f"{model} is not a structured-edge model. Mend or empty proposals.edge_model.") from None
+        raise ConfigError(
+            f"{model} is not a structured-edge model. Mend or empty proposals.edge_model."
+        ) from None

@@ -34,7 +34,12 @@ def feature_tree(picture: Array, patches: Array | None, settings: Proposals) -> 
 
     chosen = masks[nodes].reshape(-1, height, width)
     rows, columns = chosen.any(2), chosen.any(1)
-    edges = [columns.argmax(1), rows.argmax(1), width - columns[:, ::-1].argmax(1), height - rows[:, ::-1].argmax(1)]
+    edges = [
+        columns.argmax(1),
+        rows.argmax(1),
+        width - columns[:, ::-1].argmax(1),
+        height - rows[:, ::-1].argmax(1),
+    ]
     lifetime = 1 - born[nodes] / np.maximum(merged, 1e-9)
     return Regions(np.stack(edges, 1) / (width, height, width, height), 0.5 + lifetime, masks[nodes])
 

@@ -31,7 +31,9 @@ class Problem:
         """Eq. 4 at S, (n, n)."""
         misfit = np.square(self.points - selection.T @ self.points).sum()
         straying = np.square(selection - self.locality.toarray()).sum()
-        return float(misfit / 2 + self.penalties @ np.linalg.norm(selection, axis=1) + self.lambda2 * straying / 2)
+        return float(
+            misfit / 2 + self.penalties @ np.linalg.norm(selection, axis=1) + self.lambda2 * straying / 2
+        )
 
 
 def pose(points: Array, k: int, alpha1: float, alpha2: float | None, priors: Array | None = None) -> Problem:

@@ -24,7 +24,10 @@ def fista(problem: Problem, steps: int = 400) -> Array:
     for _ in range(steps):
         z = ahead - (points @ (points.T @ ahead) + lambda2 * ahead - target) / lipschitz  # Eq. 10
         norms = np.maximum(np.linalg.norm(z, axis=1), SMALLEST_NORM)
-        previous, selection = selection, z * np.maximum(1 - problem.penalties / lipschitz / norms, 0)[:, None]  # Eq. 13
+        previous, selection = (
+            selection,
+            z * np.maximum(1 - problem.penalties / lipschitz / norms, 0)[:, None],
+        )  # Eq. 13
         tau, t = t - 1, (1 + (1 + 4 * t * t) ** 0.5) / 2
         ahead = selection + tau / t * (selection - previous)
     return selection
