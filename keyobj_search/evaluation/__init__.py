@@ -1,0 +1,1 @@
+"""Scores keyobj on labelled footage, and reruns the experiments of both papers."""
