@@ -1,0 +1,1 @@
+"""Hits as files that other programs open."""
