@@ -6,6 +6,7 @@ shows it: turned, mirrored and with square pixels.
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 from typing import Protocol, TypeAlias
 
 import msgspec
@@ -70,3 +71,11 @@ class Source(Protocol):
 
     def picture_at(self, time_s: float) -> Array:
         """The whole RGB frame that a player shows at that time, of size `info.size_wh`."""
+
+
+def tile(duration_s: float) -> list[Span]:
+    """Stretches of 20 to 120 s. Long ones waste less on seeking; short last ones let workers finish together."""
+    edges_s = [0.0]
+    while (left_s := duration_s - edges_s[-1]) > 30:
+        edges_s.append(edges_s[-1] + min(max(round(left_s / 4, -1), 20), 120))
+    return list(pairwise([*edges_s, duration_s]))

@@ -1,0 +1,94 @@
+"""Frames in the order of display, at the least cost, with a record of what was left out."""
+
+import heapq
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+import av
+
+from indexer.video.container import MAX_FRAME_PX
+from indexer.video.packets import REORDER_FRAMES, Track
+
+SKIPPING_CODECS = ("h264", "hevc", "mpeg2video")
+"""Their decoders can pass over a frame that no other refers to, packet by packet."""
+SORT_FRAMES = 3
+"""How far a timestamp may be out of place in a file that otherwise has them right."""
+
+
+@dataclass
+class Decoding:
+    """One run of the decoder, from the key frame before `start_s`. Stop iterating when you have enough."""
+
+    track: Track
+    start_s: float
+    wanted: Callable[[float], bool] | None = None
+    """Frames at other times are decoded only if later ones need them. None asks for all."""
+    rough: bool = False
+    """Leave out deblocking, which is lost anyway on pictures that will be much reduced."""
+    offered_s: list[float] = field(default_factory=list)
+    """The times of all packets so far, decoded or not."""
+    damaged_s: list[float] = field(default_factory=list)
+    """The times of frames that were lost or spoilt."""
+    _reordered: bool = False
+
+    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        """The decoder knows the frames' order, and the file their times: the nth frame gets the nth time."""
+        frames: deque[av.VideoFrame] = deque()
+        times_s: list[float] = []
+        last_s = -1.0
+        for frame in self._decoded():
+            if frame is not None:
+                frames.append(frame)
+                heapq.heappush(times_s, self.track.seconds(frame.pts or 0))
+            in_doubt = self.track.stream.codec_context.has_b_frames and not self._reordered
+            while len(frames) > (0 if frame is None else REORDER_FRAMES if in_doubt else SORT_FRAMES):
+                time_s, oldest = heapq.heappop(times_s), frames.popleft()
+                if oldest.is_corrupt or oldest.decode_error_flags:
+                    self.damaged_s.append(time_s)
+                elif time_s > last_s and time_s >= 0:
+                    last_s = time_s
+                    yield time_s, oldest
+
+    def _decoded(self) -> Iterator[av.VideoFrame | None]:
+        """Ends with None."""
+        packets = self.track.packets(self.start_s)
+        decoder = self._decoder()
+        may_skip = self.wanted is not None and decoder.name in SKIPPING_CODECS
+        latest_s, broken = float("-inf"), False
+        for packet, lost in packets:
+            time_s = self.track.seconds(packet.pts or 0)
+            if lost and self.offered_s:
+                self.damaged_s.append(latest_s + self.track.step_s)
+            # Only then is a packet's time that of its own frame.
+            self._reordered |= time_s < latest_s and decoder.has_b_frames
+            latest_s = max(latest_s, time_s)
+            self.offered_s.append(time_s)
+            # What follows a lost frame is painted over the wrong picture, up to the next key frame.
+            broken = (broken or lost) and not packet.is_keyframe
+            if not broken:
+                if may_skip and self._reordered and self.wanted is not None:
+                    decoder.skip_frame = "DEFAULT" if self.wanted(time_s) else "NONREF"
+                try:
+                    yield from decoder.decode(packet)
+                except av.FFmpegError:
+                    broken = True
+            if broken:
+                self.damaged_s.append(time_s)
+        try:
+            yield from decoder.decode(None)
+        except av.FFmpegError:
+            self.damaged_s.append(latest_s)
+        yield None
+
+    def _decoder(self) -> av.VideoCodecContext:
+        decoder = self.track.stream.codec_context
+        if decoder.is_open:
+            decoder.flush_buffers()
+        else:
+            decoder.thread_count = 1  # Each core has a worker with a stretch of its own.
+            decoder.options = {"max_pixels": str(MAX_FRAME_PX)} | (
+                {"skip_loop_filter": "all"} if self.rough else {}
+            )
+        decoder.skip_frame = "DEFAULT"
+        return decoder
