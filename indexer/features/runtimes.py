@@ -22,6 +22,8 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 EXPORT_VERSION = 1
 GPU_BATCH_PIXELS = 8_000_000
+SEVEN_BITS = bool(__cpu_features__.get("SSE2") and not __cpu_features__.get("AVX512VNNI"))
+"""Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which full-range weights overflow."""
 
 
 class Runtime(Protocol):
@@ -42,22 +44,28 @@ def cache_folder() -> Path:
     return Path(os.environ.get("KEYOBJ_CACHE") or platformdirs.user_cache_dir("keyobj"))
 
 
-def exported(backbone: Backbone) -> tuple[Path, Export]:
-    """The backbone's ONNX file, made on first use. Only making it imports torch."""
-    # Without VNNI, x86 adds pairs of 8-bit products in 16 bits, which full-range weights overflow.
-    seven_bits = bool(__cpu_features__.get("SSE2") and not __cpu_features__.get("AVX512VNNI"))
+def _model_file(backbone: Backbone) -> Path:
     own = Path(backbone.weights)
     stamp = own.stat().st_mtime_ns if own.is_file() else 0
-    recipe = EXPORT_VERSION, backbone.model, backbone.stage, backbone.weights, stamp, seven_bits
-    model = cache_folder() / f"{xxhash.xxh3_64_hexdigest(repr(recipe).encode())}.onnx"
+    recipe = EXPORT_VERSION, backbone.model, backbone.stage, backbone.weights, stamp, SEVEN_BITS
+    return cache_folder() / f"{xxhash.xxh3_64_hexdigest(repr(recipe).encode())}.onnx"
+
+
+def is_exported(backbone: Backbone) -> bool:
+    return _model_file(backbone).exists() and _model_file(backbone).with_suffix(".json").exists()
+
+
+def exported(backbone: Backbone) -> tuple[Path, Export]:
+    """The backbone's ONNX file, made on first use. Only making it imports torch."""
+    model = _model_file(backbone)
     facts = model.with_suffix(".json")
-    if not (model.exists() and facts.exists()):
+    if not is_exported(backbone):
         from indexer.features import export, networks
 
         network = networks.build(backbone)
         model.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=model.parent) as scratch:
-            export.export(network, Path(scratch, model.name), seven_bits)
+            export.export(network, Path(scratch, model.name), SEVEN_BITS)
             found = Export(network.stride, digest_file(networks.weights_file(backbone)))
             Path(scratch, facts.name).write_bytes(msgspec.json.encode(found))
             for target in (model, facts):

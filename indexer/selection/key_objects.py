@@ -6,8 +6,6 @@ import numpy as np
 
 from indexer.arrays import Array, unit
 from indexer.config import Selection
-from indexer.selection.problem import pose
-from indexer.selection.solvers import confidences
 
 INDEXING_STEPS = 8
 """The ranking settles long before the objective does."""
@@ -19,6 +17,9 @@ class Selector(Protocol):
 
 
 def llr_sds(vectors: Array, priors: Array, settings: Selection) -> Array:
+    from indexer.selection.problem import pose  # These load scipy, which a query does without.
+    from indexer.selection.solvers import confidences
+
     points = unit(vectors[:, : settings.dimensions])
     problem = pose(points, settings.k, settings.alpha1, settings.alpha2, priors if settings.priors else None)
     return confidences(problem, INDEXING_STEPS)
