@@ -1,5 +1,6 @@
 """From a decoded frame to RGB as a player shows it. FFmpeg's decoders do none of this."""
 
+import math
 from functools import cache
 
 import av
@@ -8,9 +9,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, ColorTrc, Interpolation, VideoReformatter
 
 from indexer.arrays import Array
+from indexer.video.likeness import TINY_WH
 
-TINY_WH = (64, 36)
-"""The size at which frames are compared."""
 UNSPECIFIED = 2
 """H.273's code for a matrix that the file does not name."""
 HDR = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
@@ -37,7 +37,8 @@ class Display:
         across, down = (c, b) if self._transposed else (a, d)
         self._steps = (slice(None, None, -1 if down < 0 else 1), slice(None, None, -1 if across < 0 else 1))
         aspect = float(stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio or 1)
-        width = round(first.width * aspect) if 0.1 <= aspect <= 10 else first.width
+        # Scalers leave ratios like 1.003 behind when they round a size. Those mean square pixels.
+        width = round(first.width * aspect) if 0.01 < abs(math.log(aspect)) < 2.5 else first.width
         self.size_wh = self._turn((max(width, 1), first.height))
         hd = first.width >= 1280 or first.height > 576
         self._untagged = Colorspace.ITU709 if hd else Colorspace.ITU601
@@ -53,10 +54,9 @@ class Display:
         width, height = self._turn(size_wh)
         if width * height >= frame.width * frame.height or frame.format.has_palette:
             return frame
-        reduced = self._scaler("reduce").reformat(
+        return self._scaler("reduce").reformat(
             self._field(frame), width, height, interpolation=Interpolation.AREA, threads=1
         )
-        return reduced
 
     def picture(self, frame: av.VideoFrame, size_wh: tuple[int, int], reduced: bool = False) -> Array:
         precise = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND

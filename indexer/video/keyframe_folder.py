@@ -73,7 +73,7 @@ class KeyframeFolder:
             changes = [a.text("shot") != b.text("shot") for a, b in pairwise(rows)]
             self._cuts_s = [time_s for time_s, new in zip(self.times_s[1:], changes, strict=True) if new]
         elif column := _naming_column(shot_list):
-            self._cuts_s = sorted({self.times_s[self._number(row, column)] for row in shot_list.rows} - {0})
+            self._cuts_s = sorted({self.times_s[self.number(row, column)] for row in shot_list.rows} - {0})
         else:
             self._cuts_s = shot_list.cuts_s(self.info)
 
@@ -118,14 +118,15 @@ class KeyframeFolder:
         except InputError as error:
             raise VideoError(str(error)) from None
 
-    def _number(self, row: Row, column: str) -> int:
+    def number(self, row: Row, column: str) -> int:
+        """Of the picture that a cell names."""
         number = self._numbers.get(_name(PureWindowsPath(row.text(column)).name))
         if number is None:
             raise row.error(column, f"Name a picture in {self._folder}.")
         return number
 
     def _row_of_each(self, shot_list: ShotList) -> list[Row]:
-        rows = {self._number(row, "keyframe"): row for row in shot_list.rows}
+        rows = {self.number(row, "keyframe"): row for row in shot_list.rows}
         for number, path in enumerate(self.paths):
             if number not in rows:
                 raise InputError(

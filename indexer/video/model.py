@@ -28,6 +28,9 @@ class VideoInfo(msgspec.Struct, frozen=True):
     has_audio: bool
     timecode: str = ""
     """The file's own start timecode, where it has one."""
+    reel: str = ""
+    audio_channels: int = 0
+    """Of the first audio stream."""
 
     @property
     def fps(self) -> Fraction:

@@ -12,9 +12,10 @@ from indexer.arrays import Array, Box, fit_area, resize
 from indexer.config import Keyframes
 from indexer.video import keyframes
 from indexer.video.bars import content_box, is_flat, lit_box
-from indexer.video.cuts import CONTEXT_S, Boundary, distance, find_boundaries
+from indexer.video.cuts import CONTEXT_S, Boundary, find_boundaries
 from indexer.video.decoding import Decoding
-from indexer.video.display import TINY_WH, Display
+from indexer.video.display import Display
+from indexer.video.likeness import TINY_WH, distance
 from indexer.video.model import Keyframe, Scan, Span
 from indexer.video.packets import REORDER_FRAMES, Track
 
@@ -48,7 +49,7 @@ class Scanner:
             boundaries = self._boundaries(offered_s)
         else:
             snapped_s = {self._snap(cut_s, offered_s) for cut_s in given_cuts_s}
-            boundaries = [Boundary(cut_s, (cut_s, cut_s)) for cut_s in sorted(snapped_s)]
+            boundaries = [Boundary(cut_s) for cut_s in sorted(snapped_s)]
         cuts_s = [one.time_s for one in boundaries if start_s <= one.time_s < end_s and one.time_s > 0]
         chosen_s = self._choose([start_s, *cuts_s, end_s], boundaries, offered_s)
         frames, content_xyxy = self._pictures(chosen_s)
@@ -124,7 +125,7 @@ class Scanner:
         for one in boundaries:
             before_s = float(times_s[max(times_s.searchsorted(one.time_s) - 1, 0)])
             skipped_s = offered_s[bisect_right(offered_s, before_s) : bisect_left(offered_s, one.time_s)]
-            if skipped_s and one.span[0] == one.span[1]:
+            if skipped_s and not one.reach_s:
                 doubts[one.time_s] = [before_s, *skipped_s, one.time_s]
         self._revisit([time_s for run_s in doubts.values() for time_s in run_s[1:-1]], keep=False)
         return [self._sharpest(doubts[one.time_s]) if one.time_s in doubts else one for one in boundaries]
@@ -132,7 +133,7 @@ class Scanner:
     def _sharpest(self, times_s: list[float]) -> Boundary:
         pairs = pairwise(time_s for time_s in times_s if time_s in self._tinies)
         _, cut_s = max(pairs, key=lambda pair: distance(self._tinies[pair[0]], self._tinies[pair[1]]))
-        return Boundary(cut_s, (cut_s, cut_s))
+        return Boundary(cut_s)
 
     def _snap(self, cut_s: float, offered_s: list[float]) -> float:
         """Shot lists round their times. Move a cut onto the frame that it means."""
@@ -149,7 +150,7 @@ class Scanner:
         candidate = np.isin(times_s, list(self._candidates))
         settled = np.ones(len(times_s), bool)
         for one in boundaries:
-            settled &= (times_s < one.span[0] - SETTLE_S) | (times_s >= one.span[1] + SETTLE_S)
+            settled &= np.abs(times_s - one.time_s) > one.reach_s + SETTLE_S
         chosen_s: list[float] = []
         for start_s, end_s in pairwise(edges_s):
             own = candidate & (start_s <= times_s) & (times_s < end_s)
