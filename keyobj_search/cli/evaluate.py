@@ -4,7 +4,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
+
+from keyobj_search.cli.options import ConfigName, Json
+from keyobj_search.cli.output import print_json, warn
 
 
 class Part(StrEnum):
@@ -16,35 +19,48 @@ class Part(StrEnum):
 
 def evaluate(
     benchmark: Annotated[
-        str, typer.Argument(help="A folder with a benchmark.json, or `groundhog-day`, or `synthetic`.")
+        str, Argument(help="A folder with a benchmark.json, or `groundhog-day`, or `synthetic`.")
     ],
-    config: Annotated[str | None, typer.Option(help="A preset or a TOML file.")] = None,
+    config: ConfigName = None,
     library: Annotated[
-        Path | None, typer.Option(help="Search this library; a new one is indexed first, and kept.")
+        Path | None, Option(metavar="DIR", help="Search this library. A new one is indexed first, and kept.")
     ] = None,
-    data: Annotated[Path | None, typer.Option(help="For groundhog-day: the footage and its labels.")] = None,
+    data: Annotated[
+        Path | None, Option(metavar="DIR", help="For groundhog-day: the footage and its labels.")
+    ] = None,
     only: Annotated[
-        list[Part] | None, typer.Option(help="Run this part, not all that the labels allow. Repeatable.")
+        list[Part] | None, Option(help="Run this part, and not all that the labels allow. Repeatable.")
     ] = None,
-    report: Annotated[Path | None, typer.Option(help="Write a page of tables and plots here.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    report: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Write report.html here, with plots and pictures of the misses."),
+    ] = None,
+    as_json: Json = False,
 ) -> None:
     """Score keyobj on labelled footage, and rerun the papers' experiments."""
-    import msgspec
     from rich.console import Console
+    from rich.text import Text
 
     from keyobj_search.evaluation import report as pages
     from keyobj_search.evaluation.run import run
+    from keyobj_search.text import printable
 
-    messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if report:
-        pages.prepare(report)
-    with messages.status("Evaluating") as status:
+        report.mkdir(parents=True, exist_ok=True)  # To fail before the long work, not after it.
+    with Console(stderr=True).status("Evaluating") as status:
         parts = [part.value for part in only or ()]
-        findings = run(benchmark, config, library, data, parts, pictures=bool(report), say=status.update)
+        findings = run(
+            benchmark,
+            config,
+            library,
+            data,
+            parts,
+            bool(report),
+            lambda text: status.update(Text(printable(text))),
+        )
     if as_json:
-        print(msgspec.json.encode(findings.figures).decode())
+        print_json(findings.figures)
     else:
         pages.print_tables(findings)
     if report:
-        messages.print(f"Report: {pages.write(findings, report)}")
+        warn(f"Report: {pages.write(findings, report)}")

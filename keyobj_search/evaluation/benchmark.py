@@ -16,6 +16,8 @@ ROUNDING_S = 0.002
 
 LabelledBox: TypeAlias = tuple[float, float, float, float]
 """x0, y0, x1, y1 in pixels of the frame."""
+TrackRow: TypeAlias = tuple[float, float, float, float, float]
+"""A time and a box."""
 
 
 def _check_box(box_xyxy: tuple[float, ...]) -> None:
@@ -43,8 +45,7 @@ class LabelledObject(msgspec.Struct, frozen=True, omit_defaults=True):
     queries: list[Query]
     boxes: dict[int, list[LabelledBox]] = {}
     """Each copy of the object, in shots that are stills."""
-    track: list[tuple[float, float, float, float, float]] = []
-    """Time and box, for each labelled frame."""
+    track: list[TrackRow] = []
 
     def __post_init__(self) -> None:
         for box in [row[1:] for row in self.track] + [box for still in self.boxes.values() for box in still]:
