@@ -11,7 +11,7 @@ from keyobj_search.library import Paths, library_folder, listed
 from keyobj_search.request import PathLike
 
 if TYPE_CHECKING:
-    from indexer.library.records import Video
+    from indexer.library.upkeep import MergeReport
     from indexer.pipeline import IndexReport, Progress
 
 
@@ -40,8 +40,8 @@ def index(
     )
 
 
-def merge(sources: Paths, library: PathLike | None = None) -> "list[Video]":
-    """Copy the videos of other libraries into one. Returns those that it lacked."""
+def merge(sources: Paths, library: PathLike | None = None) -> "MergeReport":
+    """Copy the videos and saved objects of other libraries into one, which need not exist."""
     from indexer.library import upkeep
 
     return upkeep.merge([library_folder(source) for source in listed(sources)], library_folder(library))
@@ -55,10 +55,9 @@ def fit_pca(
     device: Device = "auto",
 ) -> None:
     """Fit a projection for a config's backbones, on frames spread over some footage."""
-    from indexer.video.sources import find_videos
-
     from indexer.features.fitting import fit_to_footage
-    from keyobj_search.exports.files import check_target, replacing
+    from indexer.video.sources import find_videos
+    from keyobj_search.files import check_target, replacing
 
     check_target(Path(out), [".pca"])
     if not (videos := find_videos([Path(path) for path in listed(paths)])):

@@ -3,15 +3,18 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from dataclasses import astuple
+from functools import lru_cache, reduce
+from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from indexer.library.store import Store, open_store
-
 from indexer.arrays import Array, Box
 from indexer.config import Config, load_config
-from indexer.errors import InputError, LibraryError
+from indexer.errors import InputError
+from indexer.library.records import Video, canonical
+from indexer.library.store import Store, open_store
+from indexer.library.view import View
 from indexer.structure import Level
 from keyobj_search import overview, saved
 from keyobj_search.hits import Hit, Result
@@ -19,10 +22,9 @@ from keyobj_search.overview import KeyObject, Part, Shot, Thumbnail
 from keyobj_search.request import Exemplar, Order, PathLike, Picture, Scope, VideoExemplar
 
 if TYPE_CHECKING:
-    from indexer.library.records import Video
-    from indexer.library.store import View
+    from indexer.library.upkeep import CheckReport
 
-Example: TypeAlias = "Exemplar | VideoExemplar | Hit | Picture"
+Example: TypeAlias = "Exemplar | VideoExemplar | Hit | saved.SavedObject | Picture"
 """A string that is not the path of a file is the name of a saved object."""
 Examples: TypeAlias = "Example | Sequence[Example]"
 Paths: TypeAlias = PathLike | Sequence[PathLike]
@@ -97,7 +99,7 @@ class Library:
         holder = self._holder(view.video) if isinstance(view, VideoExemplar) else None
         return object_map(holder or self.stores[0], view)
 
-    def videos(self) -> "list[Video]":
+    def videos(self) -> list[Video]:
         """In order of path. A video that several of the libraries hold is listed once."""
         found: dict[str, Video] = {}
         for store in reversed(self.stores):
@@ -105,7 +107,7 @@ class Library:
                 found |= {video.id: video for video in view.videos()}
         return sorted(found.values(), key=lambda video: video.path)
 
-    def video(self, video: PathLike) -> "Video":
+    def video(self, video: PathLike) -> Video:
         with self._reading(video) as (_, _, found):
             return found
 
@@ -152,20 +154,28 @@ class Library:
             return self.thumbnail(found.id, time).as_frame(found.info.size_wh)
         return _decode_frame(found.path, time)
 
-    def remove(self, video: PathLike) -> "Video":
-        """Forget a video, in each of the libraries that holds it. The file is left alone."""
+    def remove(self, *videos: PathLike) -> list[Path]:
+        """Forget videos, whole or unfinished, wherever they are held. Their files are left alone."""
         from indexer.library import upkeep
 
-        found = self.video(video)
-        while store := self._holder(found.id):
-            upkeep.remove(store.folder, found.id)
-        return found
+        held: dict[Store, list[PathLike]] = {}
+        for video in videos:
+            holders = []
+            for store in self.stores:
+                with store.snapshot() as view:
+                    holders += [store] if view.find(video) or canonical(video) in view.pending() else []
+            if not holders:
+                raise _not_indexed(video)
+            for store in holders:
+                held.setdefault(store, []).append(video)
+        return [path for store, own in held.items() for path in upkeep.remove(store.folder, *own)]
 
-    def check(self, repair: bool = False) -> Any:
+    def check(self, repair: bool = False) -> "CheckReport":
         """Verify the libraries, and with `repair` rebuild what is derived."""
         from indexer.library import upkeep
 
-        return [finding for folder in self.folders for finding in upkeep.check(folder, repair)]
+        reports = [upkeep.check(folder, repair) for folder in self.folders]
+        return reduce(lambda a, b: upkeep.CheckReport(*map(add, astuple(a), astuple(b))), reports)
 
     def save_object(self, name: str, exemplars: Examples, negatives: Examples = ()) -> None:
         """Keep an object's views under a name, in the first library, in place of any of that name."""
@@ -196,13 +206,13 @@ class Library:
         return None
 
     @contextmanager
-    def _reading(self, video: PathLike) -> "Iterator[tuple[Store, View, Video]]":
+    def _reading(self, video: PathLike) -> Iterator[tuple[Store, View, Video]]:
         for store in self.stores:
             with store.snapshot() as view:
                 if found := view.find(video):
                     yield store, view, found
                     return
-        raise LibraryError(f"{video} is not in the library. `keyobj info` lists the videos that are.")
+        raise _not_indexed(video)
 
     def _summarise(self, video_id: str, count: int) -> list[KeyObject]:
         from keyobj_search.summary import summarise_video
@@ -222,8 +232,8 @@ class Library:
                     views.append(VideoExemplar(example.video_id, example.time, example.box))
                 elif isinstance(example, Exemplar | VideoExemplar):
                     views.append(example)
-                elif isinstance(example, str) and self._names_saved_object(example):
-                    kept = self.saved_object(example)
+                elif isinstance(example, saved.SavedObject) or self._names_saved_object(example):
+                    kept = self.saved_object(example) if isinstance(example, str) else example
                     views += map(self._restore, kept.exemplars)
                     wrong += map(self._restore, kept.negatives if views is right else ())
                 else:
@@ -232,8 +242,10 @@ class Library:
             raise InputError("Nothing to look for. Give a picture, a frame of a video or a saved object.")
         return right, wrong
 
-    def _names_saved_object(self, word: str) -> bool:
-        return saved.plain_name(word) in self.saved_objects() and not os.path.isfile(word)  # noqa: PTH113
+    def _names_saved_object(self, word: object) -> bool:
+        if not (isinstance(word, str) and saved.plain_name(word) in self.saved_objects()):
+            return False
+        return not os.path.isfile(word)  # noqa: PTH113 - Path.is_file raises on a name too long for a file
 
     def _keep(self, view: saved.AnyExemplar) -> saved.SavedView:
         if isinstance(view, Exemplar):
@@ -248,6 +260,10 @@ class Library:
         if view.video_id and self._holder(view.video_id):
             return VideoExemplar(view.video_id, view.time, view.video_box, view.mask)
         return Exemplar(view.picture, view.box, view.mask)
+
+
+def _not_indexed(video: PathLike) -> InputError:
+    return InputError(f"{video} is not in the library. `keyobj info` lists the videos that are.")
 
 
 def _decode_frame(video: Path, time_s: float) -> Array:

@@ -1,20 +1,17 @@
 """What a library knows of a video, for browsing. Times and boxes are as in hits.py."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from indexer.arrays import Array, Box, area, iou, resize
 from indexer.config import Config
 from indexer.features.projection import unpack_codes
+from indexer.library.records import Video
+from indexer.library.view import View
 from indexer.proposals.tree import feature_tree
 from indexer.structure import Level, Outline
 from indexer.summarise import read_thumbnail
-
-if TYPE_CHECKING:
-    from indexer.library.records import Video
-    from indexer.library.store import View
 
 LEVELS: tuple[Level, ...] = ("scene", "shot", "subshot")
 CLICKABLE = 30
@@ -68,7 +65,7 @@ class Thumbnail:
         return frame
 
 
-def shots(video: "Video", outline: Outline) -> list[Shot]:
+def shots(video: Video, outline: Outline) -> list[Shot]:
     return [
         Shot(str(video.path), *outline.span("shot", n), _representative_s(outline, "shot", n), video.id)
         for n in range(len(outline.bounds_s["shot"]) - 1)
@@ -89,12 +86,12 @@ def structure(outline: Outline) -> list[Part]:
     return list(parts(0, (0, outline.bounds_s["scene"][-1])))
 
 
-def thumbnail(view: "View", video_id: str, time_s: float) -> Thumbnail:
+def thumbnail(view: View, video_id: str, time_s: float) -> Thumbnail:
     keyframe = view.keyframe(video_id, view.outline(video_id).nearest_keyframe(time_s))
-    return Thumbnail(bytes(keyframe.thumbnail), keyframe.time_s, keyframe.content_xyxy)
+    return Thumbnail(keyframe.thumbnail, keyframe.time_s, keyframe.content_xyxy)
 
 
-def key_objects_at(view: "View", video_id: str, time_s: float, config: Config) -> list[KeyObject]:
+def key_objects_at(view: View, video_id: str, time_s: float, config: Config) -> list[KeyObject]:
     """A subshot's key objects are spread over its keyframes, so one keyframe's tree is grown again."""
     number = view.outline(video_id).nearest_keyframe(time_s)
     keyframe = view.keyframe(video_id, number)

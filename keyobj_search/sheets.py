@@ -9,7 +9,7 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from keyobj_search.exports.files import SHEET_SUFFIXES, check_target, replacing
+from keyobj_search.files import SHEET_SUFFIXES, check_target, replacing
 from keyobj_search.hits import Hit, clock
 from keyobj_search.library import Library
 from keyobj_search.overview import KeyObject

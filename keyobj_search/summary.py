@@ -1,24 +1,20 @@
 """The second pass of LLR-SDS, over all of a video's key objects (Meng et al., section 5.4)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from indexer.arrays import unit
 from indexer.features.projection import unpack_vectors
+from indexer.library.view import View
 from indexer.selection.key_objects import without_repeats
 from indexer.selection.problem import pose
 from indexer.selection.solvers import confidences
 from keyobj_search.overview import KeyObject, in_pixels
 
-if TYPE_CHECKING:
-    from indexer.library.store import View
-
 K, ALPHA1, ALPHA2 = 3, 2, -1
 POOL = 1000
 
 
-def summarise_video(view: "View", video_id: str, count: int) -> list[KeyObject]:
+def summarise_video(view: View, video_id: str, count: int) -> list[KeyObject]:
     records, packed = view.key_objects(video_id)
     step = -(-len(records) // POOL) or 1
     records, vectors = records[::step], unit(unpack_vectors(packed[::step]))

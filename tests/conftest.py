@@ -1,6 +1,7 @@
 """Fixtures that the whole suite shares. Each is made once a run: copy `demo_library` before writing to it."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -36,3 +37,29 @@ def demo_library(demo_film, tmp_path_factory):
 def own_library(demo_library, tmp_path):
     """The folder of a copy of `demo_library`, to write to."""
     return shutil.copytree(demo_library, tmp_path / "library")
+
+
+@pytest.fixture(scope="session")
+def cheap_config(tmp_path_factory):
+    """A config file whose keyframes cost little, for tests that do not judge what is found."""
+    path = tmp_path_factory.mktemp("config") / "cheap.toml"
+    path.write_text(
+        'extends = "fast"\n[features]\ngrid_patches = 64\n'
+        'backbones = [{ model = "resnet50.a1_in1k", patches = 64, stage = 3 }]\n'
+    )
+    return path
+
+
+@pytest.fixture
+def keyobj(capsys, monkeypatch, tmp_path):
+    """Runs the command line in this process and in `tmp_path`. Returns `status`, `out` and `err`."""
+    from keyobj_search.cli.main import main
+
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run

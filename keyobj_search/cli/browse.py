@@ -97,7 +97,7 @@ def summary(
 ) -> None:
     """Draw the key objects that sum up a video."""
     from keyobj_search import Library
-    from keyobj_search.exports.files import unused
+    from keyobj_search.files import unused
     from keyobj_search.hits import clock
     from keyobj_search.sheets import write_summary_sheet
 

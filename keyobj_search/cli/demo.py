@@ -9,7 +9,7 @@ def demo() -> None:
     """Index a short film and search it, in a new folder here."""
     from keyobj_search import Library, index
     from keyobj_search.demo import CREDITS, render_demo
-    from keyobj_search.exports.files import unused
+    from keyobj_search.files import unused
     from keyobj_search.sheets import write_hit_sheet
 
     folder = unused(Path("keyobj-demo"))

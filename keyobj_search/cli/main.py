@@ -11,6 +11,7 @@ from keyobj_search.cli.demo import demo
 from keyobj_search.cli.evaluate import evaluate
 from keyobj_search.cli.output import warn
 from keyobj_search.cli.query import query
+from keyobj_search.cli.serve import serve
 from keyobj_search.cli.upkeep import check, fit_pca, index, merge, remove
 
 app = typer.Typer(
@@ -20,7 +21,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (demo, index, query, shots, info, summary, objects, remove, check, merge, fit_pca, evaluate):
+for command in (
+    demo,
+    index,
+    query,
+    serve,
+    shots,
+    info,
+    summary,
+    objects,
+    remove,
+    check,
+    merge,
+    fit_pca,
+    evaluate,
+):
     app.command()(command)
 
 

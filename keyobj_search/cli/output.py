@@ -14,7 +14,6 @@ from keyobj_search.text import counted, printable
 
 if TYPE_CHECKING:
     from indexer.pipeline import Progress
-
     from keyobj_search.hits import Result
 
 SKIPPED_STATUS = 3
@@ -77,24 +76,23 @@ def progress_bar() -> "Iterator[Callable[[Progress], None]]":
     from rich.text import Text
 
     console = Console(stderr=True)
-    first: tuple[float, float] | None = None
-    logged = time.monotonic() - LOG_EVERY_S
+    began: float | None = None
+    logged = float("-inf")
 
     def show(progress: "Progress") -> None:
-        nonlocal first, logged
+        nonlocal began, logged
         now = time.monotonic()
-        first = first or (now, progress.done_s)  # What an earlier run did says nothing of this one's pace.
+        began = began or now
         share = progress.done_s / progress.total_s if progress.total_s else 0
         line = f"{share:4.0%}"
-        if progress.done_s > first[1]:
-            left_s = (progress.total_s - progress.done_s) * (now - first[0]) / (progress.done_s - first[1])
-            line += f", {timedelta(seconds=round(max(left_s, 0)))} left"
+        if 0 < share <= 1:
+            line += f", {timedelta(seconds=round((now - began) * (1 - share) / share))} left"
         line += f"  {printable(Path(progress.video).name)}"
         if console.is_terminal:
             row = Table.grid(padding=(0, 1))
             row.add_row("Indexing", ProgressBar(1, share, 24), Text(line, no_wrap=True))
             live.update(row, refresh=True)
-        elif now - logged >= LOG_EVERY_S or share >= 1:
+        elif now - logged >= LOG_EVERY_S:
             logged = now
             warn(f"Indexing {line}")
 

@@ -1,5 +1,6 @@
 """The commands that write to a library."""
 
+import time
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,9 @@ def index(
     library: OneLibrary = None,
     config: ConfigName = None,
     device: DeviceName = "auto",
-    workers: Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")] = None,
+    workers: Annotated[
+        int | None, Option(min=0, metavar="N", help="Processes; by default, one a core.")
+    ] = None,
     ray: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster.")] = None,
     shot_list: Annotated[
         Path | None, Option(metavar="FILE", help="Use these shots, for one video or one folder of keyframes.")
@@ -25,10 +28,24 @@ def index(
 ) -> None:
     """Add videos to a library, or resume doing so."""
     import keyobj_search
+    from keyobj_search.hits import clock
 
+    began = time.monotonic()
     with progress_bar() as progress:
         report = keyobj_search.index(paths, library, config, device, progress, ray, shot_list, workers)
-    say(str(report))
+    for reason in report.failed.values():
+        warn(f"keyobj: {reason}")
+    if report.failed and not (report.added or report.unchanged or report.relinked):
+        raise Exit(1)
+    for path, gaps in report.gaps.items():
+        for start_s, end_s in gaps:
+            warn(f"{path} cannot be read from {clock(start_s)} to {clock(end_s)}. The rest is indexed.")
+    others = {"unchanged": report.unchanged, "relinked": report.relinked, "skipped": report.failed}
+    work = f" ({clock(report.indexed_s)} of footage in {clock(time.monotonic() - began)})" * bool(
+        report.added
+    )
+    tally = "".join(f", {len(videos)} {what}" for what, videos in others.items() if videos)
+    say(f"Added {counted(len(report.added), 'video')}{work}{tally}.")
     if report.failed:
         raise Exit(SKIPPED_STATUS)
 
@@ -40,9 +57,8 @@ def remove(
     """Take videos out of a library. Their files are left alone."""
     from keyobj_search import Library
 
-    opened = Library(library)
-    for video_id in dict.fromkeys([opened.video(video).id for video in videos]):  # A typo removes none.
-        say(f"Removed {opened.remove(video_id).path}.")
+    for path in Library(library).remove(*videos):
+        say(f"Removed {path}.")
 
 
 def check(
@@ -52,8 +68,18 @@ def check(
     """Verify a library."""
     from keyobj_search import Library
 
-    for finding in Library(library).check(repair):
-        warn(str(finding))
+    report = Library(library).check(repair)
+    for line in report.repaired:
+        say(line)
+    for path in report.offline:
+        say(f"Offline: {path}. Its shots are still found.")
+    for path in report.pending:
+        say(f"Unfinished: {path}. `keyobj index` resumes it.")
+    for line in report.problems:
+        warn(line)
+    say(f"Checked {counted(report.videos, 'video')}: {counted(len(report.problems), 'problem')}.")
+    if report.problems:
+        raise Exit(1)
 
 
 def merge(
@@ -63,7 +89,12 @@ def merge(
     """Copy other libraries' videos and objects into one."""
     import keyobj_search
 
-    say(f"Added {counted(len(keyobj_search.merge(sources, library)), 'video')}.")
+    report = keyobj_search.merge(sources, library)
+    for line in report.skipped:
+        warn(f"Skipped. {line}")
+    say(f"Added {counted(len(report.added), 'video')}; {len(report.unchanged)} there already.")
+    if report.skipped:
+        raise Exit(SKIPPED_STATUS)
 
 
 def fit_pca(
