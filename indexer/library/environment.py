@@ -26,6 +26,7 @@ class Environment:
         self._folder = file.parent
         self._idle = threading.Condition()
         self._active = 0
+        self.closed = False
         writable = not file.exists() or (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK))
         lock_file = Path(f"{file}-lock")
         with self._explained("open"):
@@ -60,7 +61,9 @@ class Environment:
                     self._remap(self._lmdb.info()["map_size"] + HEADROOM_BYTES)
 
     def close(self) -> None:
-        self._lmdb.close()
+        with self._idle:
+            self.closed = True
+            self._lmdb.close()
 
     @contextmanager
     def _begin(self, write: bool) -> Iterator[Transaction]:

@@ -1,15 +1,16 @@
 """The records of a library and their keys. docs/library.md describes the format."""
 
 import os
+from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import msgspec
 import numpy as np
 import xxhash
 
 from indexer.arrays import Box
-from indexer.config import Config
+from indexer.config import Config, load_config
 from indexer.errors import LibraryError
 from indexer.features.projection import VECTOR_DIMENSIONS
 from indexer.structure import Level, Outline
@@ -32,14 +33,26 @@ class Record(msgspec.Struct, frozen=True, array_like=True):
     pass
 
 
-class Identity(Record, frozen=True):
+class Identity(Record, frozen=True, dict=True):
     """What made the stored features. Those of different identities cannot be compared."""
 
-    config: Config
+    settings: dict[str, dict[str, Any]]
+    """The resolved config. Of `search`, which shapes no stored data, only what departs from the default."""
     weights: tuple[str, ...]
     """A digest for each backbone."""
     projection: str
     """Its digest."""
+
+    @classmethod
+    def of(cls, config: Config, weights: tuple[str, ...], projection: bytes) -> Self:
+        settings, usual = msgspec.to_builtins(config), _default_search()
+        settings["search"] = {key: value for key, value in settings["search"].items() if value != usual[key]}
+        return cls(settings, weights, digest(projection))
+
+    @cached_property
+    def config(self) -> Config:
+        search = {key: self.settings["search"].get(key, usual) for key, usual in _default_search().items()}
+        return msgspec.convert(self.settings | {"search": search}, Config)
 
     def differences(self, other: "Identity") -> list[str]:
         return self.config.differences(other.config) or [
@@ -211,3 +224,7 @@ def unpack(data: bytes | memoryview | None, kind: type[T]) -> T:
 
 def damaged() -> LibraryError:
     return LibraryError("A record of the library is damaged. Run `keyobj check`, or restore a copy.")
+
+
+def _default_search() -> dict[str, Any]:
+    return msgspec.structs.asdict(load_config("default").search)

@@ -2,11 +2,11 @@
 
 import os
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from indexer.config import Config
 from indexer.errors import InputError, LibraryError
@@ -39,6 +39,7 @@ class Store:
         except LibraryError:
             self.environment.close()
             raise
+        weakref.finalize(self, self.environment.close).atexit = False  # An old view would keep it open.
 
     @property
     def config(self) -> Config:
@@ -104,7 +105,8 @@ class Store:
             return unpack(transaction.get(records.IDENTITY), Identity)
 
 
-_stores: WeakValueDictionary[tuple[int, int], Store] = WeakValueDictionary()
+_opened: dict[tuple[int, int], tuple[weakref.ref[Store], Environment]] = {}
+"""By the identity of the file."""
 _opening = threading.Lock()
 
 
@@ -123,18 +125,15 @@ def open_store(folder: str | os.PathLike[str]) -> Store:
         raise LibraryError(f"The library file {folder / DATA_FILE} is empty. Copy it again, or delete it.")
     refuse_network_drive(folder)
     with _opening:
-        store = _stores.get((status.st_dev, status.st_ino)) or Store(folder)
+        key = status.st_dev, status.st_ino
+        store = _opened[key][0]() if key in _opened else None
+        if store is None or store.environment.closed:
+            if key in _opened:  # Another thread may be on its way to closing it.
+                _opened[key][1].close()
+            store = Store(folder)
+            _opened[key] = weakref.ref(store), store.environment
         store.folder = folder  # It may have been moved while it was open.
-        _stores[status.st_dev, status.st_ino] = store
         return store
-
-
-def close_store(store: Store) -> None:
-    """Let go of the files now, for every holder, so that they can be deleted."""
-    with _opening:
-        for key in [key for key, held in _stores.items() if held is store]:
-            del _stores[key]
-        store.environment.close()
 
 
 def weights_digests(config: Config) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from indexer.library.catalogue import key_objects
 from indexer.library.drives import refuse_network_drive
 from indexer.library.environment import Environment, Transaction, unusable
 from indexer.library.records import Identity, Location, Pending, State, StoredOutline, Video, pack, unpack
-from indexer.library.store import DATA_FILE, Store, close_store, open_store
+from indexer.library.store import DATA_FILE, Store, open_store
 from indexer.library.stretches import assemble_outline, put_stretch, read_head
 from indexer.summarise import StretchSummary
 from indexer.video.model import Span, VideoInfo
@@ -58,7 +58,7 @@ def create_store(folder: Path, config: Config, weights: tuple[str, ...], project
     data = projection.to_bytes()
     values = {
         records.FORMAT: b"%d" % records.FORMAT_VERSION,
-        records.IDENTITY: pack(Identity(config, weights, records.digest(data))),
+        records.IDENTITY: pack(Identity.of(config, weights, data)),
         records.PROJECTION: data,
         records.STATE: pack(State()),
     }
@@ -141,7 +141,9 @@ class Writer:
             for id, locations in seen.items():
                 video = self.videos[id]
                 order = {copy.raw_path: place for place, copy in enumerate(video.locations)}
-                kept = [copy for copy in video.locations if copy.raw_path not in paths and copy.online]
+                moved = any(copy.raw_path not in order for copy in locations)
+                kept = [copy for copy in video.locations if copy.raw_path not in paths]
+                kept = [copy for copy in kept if copy.online or not moved]
                 copies = sorted(kept + locations, key=lambda copy: order.get(copy.raw_path, len(order)))
                 _put_video(transaction, replace(video, locations=tuple(copies)))
 
@@ -295,7 +297,7 @@ def _delete_if_empty(folder: Path) -> bool:
         with store.snapshot() as view:
             if view.catalogue.videos or view.begun() or store.names():
                 return False
-        close_store(store)
+        store.environment.close()
         _delete_environment(folder / DATA_FILE)
     return True
 

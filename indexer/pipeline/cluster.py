@@ -24,6 +24,7 @@ class RayWorker:
         self._lock = threading.Lock()
         self._stopped = False
         self._setup: Any = None
+        self._ready: Any = None
         self._start()
 
     def wait_until_ready(self, timeout_s: float) -> bool:
@@ -49,7 +50,7 @@ class RayWorker:
 
     def _start(self) -> None:
         self._actor = self._ray.remote(Step).options(**self._options).remote()
-        self._ready: Any = None
+        self._ready = None
 
 
 @contextmanager
@@ -59,13 +60,15 @@ def ray_workers(address: str, device: Device, count: int | None) -> Iterator[lis
         import ray
     except ImportError:
         raise InputError("--ray needs Ray. Install it with: pip install 'keyobj[ray]'") from None
+    if address == "local":  # A head that Ray starts asks cloud metadata services, even with statistics off.
+        raise InputError("keyobj joins a Ray cluster and starts none. On one machine, leave --ray out.")
     joined = not ray.is_initialized()
     try:
-        if joined and address not in ("auto", "local"):  # Ray itself would keep trying for many minutes.
+        if joined and address != "auto":  # Ray itself would keep trying for many minutes.
             target = urlsplit(address if "://" in address else f"//{address}")
             socket.create_connection((target.hostname, target.port or 6379), CONNECT_S).close()
         if joined:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False, include_dashboard=False)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (OSError, ValueError):
         raise InputError(
             f"No Ray cluster answers at {address}. Start one with `ray start --head`, and give its HOST:PORT."

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from indexer.errors import VideoError
+from indexer.errors import InputError, VideoError
 from indexer.library.records import Location
 from indexer.library.writer import Writer
 from indexer.pipeline.report import IndexReport
+from indexer.pipeline.step import one_line
 from indexer.video.model import Span, VideoInfo
 from indexer.video.sources import content_id, open_source
 
@@ -55,7 +56,7 @@ class Plan:
 def unreadable(path: Path, error: Exception) -> str:
     if isinstance(error, VideoError):
         return str(error)
-    return f"Cannot read {path}: {getattr(error, 'strerror', None) or error}. Check the file and its drive."
+    return f"Cannot read {path} ({one_line(error)}). Check that it plays, and check its drive."
 
 
 def jobs_for(videos: Sequence[Path], shot_list: Path | None, report: IndexReport) -> list[Job]:
@@ -78,7 +79,8 @@ def settle_known(jobs: list[Job], writer: Writer, report: IndexReport) -> list[J
     seen = published | {video.location: id for id, video in writer.begun.items()}
     sizes = {copy.size for copy in published}
     listed = {copy.path: copy for copy in seen if copy.shot_list}
-    known, rest = [], []
+    known: list[Job] = []
+    rest: list[Job] = []
     for job in jobs:
         if job.path in listed and not job.shot_list:  # A video keeps its shot list until it is given another.
             before = listed[job.path]
@@ -106,8 +108,8 @@ def link(jobs: list[Job], writer: Writer, report: IndexReport) -> None:
     for job in jobs:
         same = writer.owners.get(job.location.raw_path) == job.id
         (report.unchanged if same else report.relinked).append(job.path)
-    if any(job.location not in writer.videos[job.id].locations for job in jobs):
-        writer.link([(job.id, job.location) for job in jobs])
+    if new := [(job.id, job.location) for job in jobs if job.location not in writer.videos[job.id].locations]:
+        writer.link(new)
 
 
 def plans(
@@ -120,7 +122,9 @@ def plans(
             with open_source(job.path, job.shot_list) as source:
                 info, spans = source.info, tuple(source.stretches())
             job.identify()
-        except (VideoError, OSError) as error:
+        except InputError:
+            raise
+        except Exception as error:  # One odd file must not end a run of days.
             yield job, unreadable(job.path, error)
             continue
         done = staged.get((job.id, spans), set())

@@ -39,6 +39,7 @@ class ProcessWorker:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._stopped = False
+        self._child: subprocess.Popen[bytes]
         self._start()
 
     def run(self, setup: Setup, task: Task) -> StretchSummary | KeyobjError:
