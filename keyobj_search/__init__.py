@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+import indexer  # noqa: F401 - it switches off other libraries' usage reports before they load
+
 if TYPE_CHECKING:
     from indexer.errors import KeyobjError
     from keyobj_search.building import fit_pca, index, merge

@@ -1,7 +1,7 @@
 """The commands that show what a library holds."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -37,7 +37,7 @@ def info(library: Libraries = None, as_json: Json = False) -> None:
     from keyobj_search.hits import clock
 
     opened = Library(library)
-    videos = [
+    videos: list[dict[str, Any]] = [
         {
             "path": video.path,
             "id": video.id,
@@ -67,7 +67,7 @@ def info(library: Libraries = None, as_json: Json = False) -> None:
                 "config": msgspec.to_builtins(opened.stores[0].config),
             }
         )
-    rows = [("Length", "Size", "Shots", "Keyframes", "Key objects", "Video")]
+    rows: list[tuple[object, ...]] = [("Length", "Size", "Shots", "Keyframes", "Key objects", "Video")]
     for video in videos:
         marks = "  (offline)" * video["offline"] + f"  ({counted(len(video['gaps']), 'gap')})" * bool(
             video["gaps"]
