@@ -63,4 +63,5 @@ def _between_bars(lit: Array, captions: bool) -> tuple[int, int]:
     # Compression and scaling smear an edge over a few rows.
     if not even or min(shares[top : top + 3].max(), shares[max(bottom - 3, 0) : bottom].max()) < HARD_EDGE:
         return 0, height
-    return top, bottom
+    inner = np.flatnonzero(shares[top:bottom] >= HARD_EDGE)
+    return top + int(inner[0]), top + int(inner[-1]) + 1

@@ -21,7 +21,7 @@ CUT_MISMATCH = 0.25
 """The least mismatch of a cut between still frames."""
 CUT_OVER_MOTION = 1.6
 """A cut must also exceed this multiple of the mismatch between neighbouring frames."""
-NEIGHBOURS, NEIGHBOURS_S = 4, 0.35
+NEIGHBOURS, NEIGHBOURS_S = 4, 0.25
 SLIDE_S, SLIDE_MISMATCH = 0.9, 0.6
 """A frame that is shown this long has no motion to compare with."""
 FLASH_S = 0.35
@@ -40,6 +40,7 @@ DISSOLVE_REACHES = (3, 5, 8, 13, 20)
 """Half-lengths that are tried, in steps."""
 BLEND_ERROR = 0.26
 """How far the middle frame may be from the mean of the two ends, over their distance. Motion gives 0.5 or more."""
+FINE_BLEND_ERROR = 0.36
 DISSOLVE_PATTERN, DISSOLVE_MISMATCH = 0.65, 0.45
 
 
@@ -104,7 +105,7 @@ def _returns(before: Array, after: Array, step_mismatch: float) -> bool:
     if (patterns(before) @ patterns(after).T).max() > SAME_PATTERN:
         return True
     closest = min(((a, b) for a in before for b in after), key=lambda pair: distance(*pair))
-    return mismatch(*closest) < max(CUT_MISMATCH, 0.4 * step_mismatch)
+    return mismatch(*closest) < max(CUT_MISMATCH, 0.4 * min(step_mismatch, 1))
 
 
 def _runs(mask: Array) -> list[list[int]]:
@@ -142,7 +143,11 @@ def _emerges(tinies: Array, contrasts: Array) -> bool:
 
 def _dissolves(times_s: Array, tinies: Array, contrasts: Array) -> Iterator[Boundary]:
     """In a dissolve, the middle frame is the mean of two unrelated ones. Coarse frames forgive their motion."""
-    grid_s = np.arange(np.ceil(times_s[0] / DISSOLVE_STEP_S), times_s[-1] / DISSOLVE_STEP_S) * DISSOLVE_STEP_S
+    if len(times_s) < 3:
+        return
+    # The outermost frames may have been held for hours.
+    first_s, last_s = max(times_s[0], times_s[1] - CONTEXT_S), min(times_s[-1], times_s[-2] + CONTEXT_S)
+    grid_s = np.arange(np.ceil(first_s / DISSOLVE_STEP_S), last_s / DISSOLVE_STEP_S) * DISSOLVE_STEP_S
     if len(grid_s) <= 2 * DISSOLVE_REACHES[0]:
         return
     at = np.rint(np.interp(grid_s, times_s, np.arange(len(times_s)))).astype(int)
@@ -156,9 +161,17 @@ def _dissolves(times_s: Array, tinies: Array, contrasts: Array) -> Iterator[Boun
         unrelated = np.einsum("ij,ij->i", looks[before], looks[after]) < DISSOLVE_PATTERN
         shown = np.minimum(contrasts[at[before]], contrasts[at[after]]) > NOISE
         for n in np.flatnonzero((error < BLEND_ERROR) & (apart > NOISE) & unrelated & shown):
-            if weights[n + reach] or mismatch(tinies[at[n]], tinies[at[n + 2 * reach]]) > DISSOLVE_MISMATCH:
+            if weights[n + reach] or _is_blend(*tinies[at[[n, n + reach, n + 2 * reach]]]):
                 weights[n + reach] += BLEND_ERROR - error[n]
                 reaches[n + reach] = reach * DISSOLVE_STEP_S
     for first, stop in _runs(np.convolve(weights, np.ones(7))[3:-3] > 0):
         centre = round(np.average(np.arange(first, stop), weights=weights[first:stop]))
         yield Boundary(float(times_s[at[centre]]), float(reaches[first:stop].max()))
+
+
+def _is_blend(before: Array, middle: Array, after: Array) -> bool:
+    """On coarse frames, a pan over a smooth scene can pass for a blend. Motion explains its halves."""
+    error = distance(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle) / distance(before, after)
+    if error > FINE_BLEND_ERROR or (whole := mismatch(before, after)) < DISSOLVE_MISMATCH:
+        return False
+    return min(mismatch(before, middle), mismatch(middle, after)) > whole / 3

@@ -1,6 +1,7 @@
 """Frames in the order of display, at the least cost, with a record of what was left out."""
 
 import heapq
+from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from indexer.video.packets import REORDER_FRAMES, Track
 
 SKIPPING_CODECS = ("h264", "hevc", "mpeg2video")
 """Their decoders can pass over a frame that no other refers to, packet by packet."""
+HELD_S = 0.5
 SORT_FRAMES = 3
 """How far a timestamp may be out of place in a file that otherwise has them right."""
 
@@ -22,12 +24,13 @@ class Decoding:
 
     track: Track
     start_s: float
-    wanted: Callable[[float], bool] | None = None
-    """Frames at other times are decoded only if later ones need them. None asks for all."""
+    wanted: Callable[[float, float], bool] | None = None
+    """Is given the time of the frame before, and a frame's own. Other frames are decoded only if later ones
+    need them or they are shown for HELD_S. None asks for all."""
     rough: bool = False
     """Leave out deblocking, which is lost anyway on pictures that will be much reduced."""
     offered_s: list[float] = field(default_factory=list)
-    """The times of all packets so far, decoded or not."""
+    """The times of all packets so far, decoded or not, ascending."""
     damaged_s: list[float] = field(default_factory=list)
     """The times of frames that were lost or spoilt."""
     _reordered: bool = False
@@ -54,7 +57,7 @@ class Decoding:
         """Ends with None."""
         packets = self.track.packets(self.start_s)
         decoder = self._decoder()
-        may_skip = self.wanted is not None and decoder.name in SKIPPING_CODECS
+        may_skip = decoder.name in SKIPPING_CODECS
         latest_s, broken = float("-inf"), False
         for packet, lost in packets:
             time_s = self.track.seconds(packet.pts or 0)
@@ -63,12 +66,12 @@ class Decoding:
             # Only then is a packet's time that of its own frame.
             self._reordered |= time_s < latest_s and decoder.has_b_frames
             latest_s = max(latest_s, time_s)
-            self.offered_s.append(time_s)
+            insort(self.offered_s, time_s)
             # What follows a lost frame is painted over the wrong picture, up to the next key frame.
             broken = (broken or lost) and not packet.is_keyframe
             if not broken:
-                if may_skip and self._reordered and self.wanted is not None:
-                    decoder.skip_frame = "DEFAULT" if self.wanted(time_s) else "NONREF"
+                if may_skip and self._reordered:
+                    decoder.skip_frame = "DEFAULT" if self._needed(time_s) else "NONREF"
                 try:
                     yield from decoder.decode(packet)
                 except av.FFmpegError:
@@ -80,6 +83,14 @@ class Decoding:
         except av.FFmpegError:
             self.damaged_s.append(latest_s)
         yield None
+
+    def _needed(self, time_s: float) -> bool:
+        """A frame that can be skipped is stored after the frames on both sides of it, so these are known."""
+        index = bisect_left(self.offered_s, time_s)
+        if self.wanted is None or not 0 < index < len(self.offered_s) - 1:
+            return True
+        before_s, _, after_s = self.offered_s[index - 1 : index + 2]
+        return after_s - time_s >= HELD_S or self.wanted(before_s, time_s)
 
     def _decoder(self) -> av.VideoCodecContext:
         decoder = self.track.stream.codec_context

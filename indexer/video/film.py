@@ -1,13 +1,9 @@
 """A video file as a source."""
 
-from collections.abc import Callable
-
-import av
-
 from indexer.arrays import Array
 from indexer.config import Keyframes
 from indexer.errors import InputError, VideoError
-from indexer.video.decoding import Decoding
+from indexer.video.decoding import HELD_S, Decoding
 from indexer.video.display import Display
 from indexer.video.model import Scan, Span, VideoInfo, tile
 from indexer.video.packets import Track
@@ -36,6 +32,8 @@ class Film:
             _tag(track, "timecode"),
             _tag(track, "reel_name"),
             sounds[0].codec_context.channels if sounds else 0,
+            sounds[0].codec_context.codec.canonical_name if sounds else "",
+            -track.seconds(0),
         )
         self._cuts_s = None if shot_list is None else shot_list.cuts_s(self.info)
 
@@ -50,25 +48,15 @@ class Film:
             raise InputError(
                 f"{self.track.path} has no frame at {time_s:g} s. Give a time from 0 to {self.info.duration_s:g}."
             )
-        time_s += ROUNDING_S
-        frame, skipped = self._shown_at(
-            time_s, lambda other_s: time_s - 2 * self.track.step_s < other_s <= time_s
-        )
-        if skipped:  # At a variable rate, a frame may be shown for long.
-            frame, _ = self._shown_at(time_s, None)
-        return self.display.picture(frame, self.info.size_wh)
-
-    def _shown_at(self, time_s: float, wanted: Callable[[float], bool] | None) -> tuple[av.VideoFrame, bool]:
-        """The last frame up to that time, and whether a later one was skipped."""
-        run, shown = Decoding(self.track, time_s, wanted), None
-        for decoded in run:
-            if decoded[0] <= time_s or shown is None:
-                shown = decoded
-            if decoded[0] > time_s:
+        time_s, shown = time_s + ROUNDING_S, None
+        for frame_s, frame in Decoding(self.track, time_s, lambda _, own_s: 0 <= time_s - own_s <= HELD_S):
+            if frame_s <= time_s or shown is None:
+                shown = frame
+            if frame_s > time_s:
                 break
         if shown is None:
             raise VideoError(f"{self.track.path} is damaged at {time_s:.2f} s. Give another time.")
-        return shown[1], any(shown[0] < other_s <= time_s for other_s in run.offered_s)
+        return self.display.picture(shown, self.info.size_wh)
 
 
 def _tag(track: Track, name: str) -> str:

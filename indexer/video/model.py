@@ -31,6 +31,9 @@ class VideoInfo(msgspec.Struct, frozen=True):
     reel: str = ""
     audio_channels: int = 0
     """Of the first audio stream."""
+    audio_codec: str = ""
+    origin_s: float = 0
+    """What the file's own clock, by which a browser plays, reads at the first frame."""
 
     @property
     def fps(self) -> Fraction:

@@ -28,8 +28,8 @@ SPLICE_BACK_S, SPLICE_FORWARD_S = 0.5, 10
 REORDER_FRAMES = 16
 """The most by which H.264 and HEVC let the order of decoding differ from that of display."""
 READ_RETRIES = 1000
-LOST_BYTES = 1024
-"""More than a container puts between two packets."""
+LOST_BYTES, LOST_PROGRAM_STREAM_BYTES = 1024, 8192
+"""More than a container puts between two packets. A program stream knows positions only to a 2 kB pack."""
 MAX_DURATION_S = 1000 * 3600
 
 Read: TypeAlias = tuple[av.Packet, bool]
@@ -47,6 +47,8 @@ class Survey:
     positions: Array
     keys: Array
     """The numbers of the packets at which decoding can begin."""
+    guessed: bool
+    """Whether `pts` are the times of decoding, for want of others."""
 
 
 class Track:
@@ -110,6 +112,8 @@ class Track:
         self.container, self.stream = open_video(self.path)
 
     def _surveyed(self, survey: Survey, start_s: float) -> Iterator[Read]:
+        if survey.guessed:  # The first frames after a seek may then get the times of their neighbours.
+            start_s -= REORDER_FRAMES * self.step_s
         early = survey.keys[survey.pts[survey.keys] <= self._origin + start_s / float(self._tick)]
         findable = early[survey.positions[early] >= 0]
         first = int(findable[-1] if len(findable) and start_s > 0 else survey.keys[0])
@@ -198,6 +202,7 @@ def _read(container: InputContainer, stream: av.VideoStream, step_s: float) -> I
     indexed = container.format.name.startswith(("mov", "avi"))
     jump, index = 1.5 * step_s / float(stream.time_base), stream.index
     by_pts = container.format.name.startswith("matroska")
+    slack = LOST_PROGRAM_STREAM_BYTES if container.format.name == "mpeg" else LOST_BYTES
     clock, position, held, failures = None, None, 0, 0
     while failures < READ_RETRIES:
         try:
@@ -206,7 +211,7 @@ def _read(container: InputContainer, stream: av.VideoStream, step_s: float) -> I
                     now, lost = packet.pts if by_pts else packet.dts, failures > 0
                     if not indexed and now is not None and packet.pos is not None:
                         if clock is not None and position is not None and now - clock > jump:
-                            lost |= packet.pos - position > 1.1 * held + LOST_BYTES
+                            lost |= packet.pos - position > 1.1 * held + slack
                         clock = max(now, clock) if by_pts and clock is not None else now
                         position, held = packet.pos, 0
                     failures = 0
@@ -236,14 +241,19 @@ def _survey(path: Path, step_s: float, _version: tuple[int, int]) -> Survey:
     step = step_s / tick_s
     clock = _fill(np.where(np.isnan(dts) & ~np.isnan(dts).all(), np.nan, np.fmin(dts, pts)), step)
     # Without every pts, frames take the times of decoding, and are put in order as they come out.
-    mended = clock.copy() if np.isnan(pts).any() else pts
+    guessed = bool(np.isnan(pts).any())
+    mended = clock.copy() if guessed else pts
     jumps_s = np.diff(clock) * tick_s
     joins = (jumps_s < -SPLICE_BACK_S) | (spliced & (jumps_s > SPLICE_FORWARD_S) & (lost[1:] == 0))
     parts = np.split(mended, np.flatnonzero(joins) + 1)
     for before, after in pairwise(parts):
         after += before.max() + step - after.min()
     return Survey(
-        np.rint(mended).astype(np.int64), clock, np.nan_to_num(positions, nan=-1), np.flatnonzero(keys)
+        np.rint(mended).astype(np.int64),
+        clock,
+        np.nan_to_num(positions, nan=-1),
+        np.flatnonzero(keys),
+        guessed,
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import partial
 from itertools import pairwise
 
 import av
@@ -17,7 +18,7 @@ from indexer.video.decoding import Decoding
 from indexer.video.display import Display
 from indexer.video.likeness import TINY_WH, distance
 from indexer.video.model import Keyframe, Scan, Span
-from indexer.video.packets import REORDER_FRAMES, Track
+from indexer.video.packets import Track
 
 CANDIDATE_GAP_S = 0.5
 """Keyframes are taken from a grid of times, so that they do not depend on how the video was encoded."""
@@ -25,6 +26,8 @@ SETTLE_S = 0.15
 """How far a keyframe keeps from a cut, next to which frames are often blurred or mixed."""
 LEAST_CONTENT = 0.3
 """The share of the frame that an upright clip fills between the bars of a wide one."""
+ISLAND_S = 0.2
+"""Gaps this close together are reported as one."""
 REVISIT_S = 3
 """Frames wanted this close together are decoded in one run."""
 
@@ -61,25 +64,20 @@ class Scanner:
 
     def _decode(self, skipping: bool) -> Decoding:
         start_s, end_s = self._stretch
-        step_s = self._track.step_s
 
-        def wanted(time_s: float) -> bool:
-            return start_s <= time_s < end_s and self._cell(time_s) != self._cell(time_s - step_s)
+        def wanted(before_s: float, time_s: float) -> bool:
+            return start_s <= time_s < end_s and self._cell(time_s) != self._cell(before_s)
 
         run = Decoding(self._track, start_s - CONTEXT_S, wanted if skipping else None)
-        self._tinies, self._candidates, cell = {}, {}, 0
+        self._tinies, self._candidates, last = {}, {}, None
         for time_s, frame in run:
             if time_s >= start_s - CONTEXT_S:
+                if last and not self._tinies:  # It may have been held for long, up to a cut.
+                    self._tinies[last[0]] = self._display.tiny(last[1])
                 self._tinies[time_s] = self._display.tiny(frame)
-            else:  # A frame may be held for long, and the next be a cut.
-                self._tinies = (
-                    {time_s: self._display.tiny(frame)}
-                    if time_s + 1 > start_s - CONTEXT_S or not self._tinies
-                    else self._tinies
-                )
-            if start_s <= time_s < end_s and self._cell(time_s) != cell:
+            if start_s <= time_s < end_s and self._cell(time_s) != self._cell(last[0] if last else 0):
                 self._keep(time_s, frame)
-            cell = self._cell(time_s)
+            last = time_s, frame
             if time_s >= end_s + CONTEXT_S:
                 break
         return run
@@ -99,8 +97,7 @@ class Scanner:
         groups = np.split(times_s, np.flatnonzero(np.diff(times_s) > REVISIT_S) + 1) if times_s else []
         for group in groups:
             wanted = set(group.tolist())
-            lead_s = REORDER_FRAMES * self._track.step_s * keep
-            for time_s, frame in Decoding(self._track, group[0] - lead_s, wanted.__contains__):
+            for time_s, frame in Decoding(self._track, group[0], partial(_is_among, wanted)):
                 if time_s in wanted:
                     self._tinies[time_s] = self._display.tiny(frame)
                     if keep:
@@ -193,8 +190,14 @@ class Scanner:
             good_s[bisect_right(good_s, time_s)]: time_s for time_s in sorted(damaged_s, reverse=True)
         }
         clipped = ((max(first_s, start_s), min(next_s, end_s)) for next_s, first_s in firsts_s.items())
-        gaps = sorted(gap for gap in clipped if gap[0] < gap[1])
+        gaps: list[Span] = []
+        for first_s, next_s in sorted(gap for gap in clipped if gap[0] < gap[1]):
+            gaps.append((gaps.pop()[0] if gaps and first_s - gaps[-1][1] < ISLAND_S else first_s, next_s))
         if end_s >= self._track.duration_s < self._track.promised_s:
             first_s = gaps.pop()[0] if gaps and gaps[-1][1] >= end_s else end_s
             gaps.append((first_s, self._track.promised_s))
         return gaps
+
+
+def _is_among(times_s: set[float], _before_s: float, time_s: float) -> bool:
+    return time_s in times_s
