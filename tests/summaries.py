@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from indexer.arrays import unit
 from indexer.config import load_config
 from indexer.features.projection import Projection, pack_vectors
+from indexer.library.folder import create_store, writer_lock
 from indexer.library.records import Location
 from indexer.library.store import DATA_FILE, open_store
-from indexer.library.writer import Writer, create_store, writer_lock
+from indexer.library.writer import Writer
 from indexer.summarise import KEY_OBJECT, StretchSummary
 from indexer.video.model import VideoInfo
 from tests.films import shot, write_film

@@ -1,5 +1,6 @@
 """Nearest key objects: FAISS proposes candidates, and their stored vectors rank them."""
 
+import os
 import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -62,11 +63,11 @@ class Indexes:
         def scan(index: Index, start: int) -> tuple[Array, Array]:
             return _search(index, start, vectors, wanted, allowed)
 
-        found = [_best(*_search(tail, starts[-1], vectors, count, allowed), count)]
+        found = [_best(*_search(tail, starts[-1], vectors, count, allowed), count, len(vectors))]
         if sealed:
-            with ThreadPoolExecutor(_threads()) as threads:
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
                 rows, scores = zip(*threads.map(scan, sealed, starts), strict=True)
-            found.append(_best(np.concatenate(rows), np.concatenate(scores), wanted))
+            found.append(_best(np.concatenate(rows), np.concatenate(scores), wanted, len(vectors)))
         return np.sort(np.concatenate(found))
 
     def _open(self, folder: Path, transaction: Transaction, catalogue: Catalogue) -> list[Index]:
@@ -76,7 +77,7 @@ class Indexes:
             files = {name: segments.segment_file(folder, name) for name in catalogue.segments}
             self._loaded = {name: index for name, index in self._loaded.items() if name in files}
             if missing := [name for name in files if name not in self._loaded]:
-                with ThreadPoolExecutor(_threads()) as threads:
+                with ThreadPoolExecutor(os.cpu_count()) as threads:
                     loaded = list(threads.map(segments.load, map(files.__getitem__, missing)))
                 for name, index in zip(missing, loaded, strict=True):
                     self._loaded[name] = index or segments.heal(
@@ -132,17 +133,14 @@ def _search(
     return rows[rows >= 0] + start, scores[rows >= 0]
 
 
-def _best(rows: Array, scores: Array, count: int) -> Array:
-    """The `count` distinct rows with the highest scores."""
+def _best(rows: Array, scores: Array, count: int, repeats: int) -> Array:
+    """The `count` distinct rows with the highest scores. A row comes at most `repeats` times."""
+    if len(rows) > count * repeats:
+        kept = scores >= np.partition(scores, -count * repeats)[-count * repeats]
+        rows, scores = rows[kept], scores[kept]
     rows = rows[np.argsort(-scores, kind="stable")]
     return rows[np.sort(np.unique(rows, return_index=True)[1])[:count]]
 
 
 def _batches(rows: Array) -> Iterator[Array]:
     return (rows[start : start + BATCH_ROWS] for start in range(0, len(rows), BATCH_ROWS))
-
-
-def _threads() -> int:
-    import faiss
-
-    return int(faiss.omp_get_max_threads())

@@ -10,11 +10,12 @@ from typing import TypeAlias
 from indexer.errors import InputError, LibraryError
 from indexer.library import segments
 from indexer.library.environment import unusable
+from indexer.library.folder import create_store, writer_lock
 from indexer.library.records import Video, canonical
 from indexer.library.store import DATA_FILE, Store, open_store
 from indexer.library.stretches import read_head, read_stretch
 from indexer.library.view import View
-from indexer.library.writer import Writer, create_store, writer_lock
+from indexer.library.writer import Writer
 
 PathLike: TypeAlias = str | os.PathLike[str]
 

@@ -1,79 +1,21 @@
 """The one writer of a library. Each change is one transaction, so a kill leaves it done or undone."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import accumulate
-from pathlib import Path
 
-import filelock
 from msgspec.structs import replace
 
-from indexer.config import Config
-from indexer.errors import LibraryError, VideoError
-from indexer.features.projection import Projection
+from indexer.errors import VideoError
 from indexer.library import records, segments
 from indexer.library.blobs import delete_under, under
 from indexer.library.catalogue import key_objects
-from indexer.library.drives import refuse_network_drive
-from indexer.library.environment import Environment, Transaction, unusable
-from indexer.library.records import Identity, Location, Pending, State, StoredOutline, Video, pack, unpack
-from indexer.library.store import DATA_FILE, Store, open_store
+from indexer.library.environment import Transaction, unusable
+from indexer.library.records import Location, Pending, State, StoredOutline, Video, pack, unpack
+from indexer.library.store import Store
 from indexer.library.stretches import assemble_outline, put_stretch, read_head
 from indexer.summarise import StretchSummary
 from indexer.video.model import Span, VideoInfo
-
-LOCK_FILE = "writer.lock"
-
-
-@contextmanager
-def writer_lock(folder: Path) -> Iterator[None]:
-    """Makes the folder if need be. A library that was begun under the lock and is still empty is deleted."""
-    refuse_network_drive(folder)
-    lock = filelock.FileLock(folder / LOCK_FILE, blocking=False)
-    try:
-        made = [path for path in (folder, *folder.parents) if not path.exists()]
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except filelock.Timeout:
-        raise LibraryError(
-            f"Another keyobj is writing to the library {folder}. Wait until it ends, or use another library."
-        ) from None
-    except OSError as error:
-        raise unusable(folder, "write to", error) from None
-    new = not (folder / DATA_FILE).exists()
-    try:
-        yield
-    finally:
-        unused = new and _delete_if_empty(folder)
-        lock.release()
-        if unused:
-            with suppress(OSError):
-                (folder / LOCK_FILE).unlink(missing_ok=True)
-                for path in made:
-                    path.rmdir()
-
-
-def create_store(folder: Path, config: Config, weights: tuple[str, ...], projection: Projection) -> Store:
-    """Call under the writer's lock. The file gets its name only once it is a whole, empty library."""
-    data = projection.to_bytes()
-    values = {
-        records.FORMAT: b"%d" % records.FORMAT_VERSION,
-        records.IDENTITY: pack(Identity.of(config, weights, data)),
-        records.PROJECTION: data,
-        records.STATE: pack(State()),
-    }
-    draft = folder / f"{DATA_FILE}.draft"
-    _delete_environment(draft)
-    try:
-        environment = Environment(draft)
-        try:
-            environment.write(lambda transaction: transaction.cursor().putmulti(values.items()))
-        finally:
-            environment.close()
-        draft.replace(folder / DATA_FILE)
-    finally:
-        _delete_environment(draft)
-    return open_store(folder)
 
 
 class Writer:
@@ -128,6 +70,10 @@ class Writer:
         if self._tail_rows >= segments.TAIL_LIMIT:
             self.maintain()
         return result
+
+    def stored_stretches(self) -> dict[tuple[str, tuple[Span, ...]], set[int]]:
+        """Of each begun video, by its id and its stretches' spans."""
+        return {(id, video.spans): set(self.staged[id]) for id, video in self.begun.items()}
 
     def link(self, found: Sequence[tuple[str, Location]]) -> None:
         """Record where published videos have been seen. All at once, so that two may swap names."""
@@ -289,19 +235,3 @@ def _joined(gaps: list[Span]) -> tuple[Span, ...]:
             start_s = joined.pop()[0]
         joined.append((start_s, end_s))
     return tuple(joined)
-
-
-def _delete_if_empty(folder: Path) -> bool:
-    if (folder / DATA_FILE).exists():
-        store = open_store(folder)
-        with store.snapshot() as view:
-            if view.catalogue.videos or view.begun() or store.names():
-                return False
-        store.environment.close()
-        _delete_environment(folder / DATA_FILE)
-    return True
-
-
-def _delete_environment(file: Path) -> None:
-    for path in (file, Path(f"{file}-lock")):
-        path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Chooses the workers, and keeps each one supplied from a queue of tasks."""
 
 import queue
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,28 +12,39 @@ import psutil
 import threadpoolctl
 
 from indexer.errors import KeyobjError, VideoError
-from indexer.features.runtimes import Device
+from indexer.features.runtimes import Device, resolve_device
 from indexer.pipeline.cluster import RayWorker, ray_workers
-from indexer.pipeline.processes import ProcessWorker
+from indexer.pipeline.processes import ProcessWorker, apart
 from indexer.pipeline.step import Setup, Step, Task, Worker, WorkerDied
 from indexer.summarise import StretchSummary
 
 WORKER_BYTES = 700 << 20
 """The memory to allow for each worker when choosing how many to start."""
+TORCH_WORKER_BYTES = 3 << 30
 ATTEMPTS = 3
 """A stretch that kills this many workers fails its video."""
 POLL_S = 0.1
 
 
+def choose_device(device: Device) -> Device:
+    """On macOS torch can crash a process that also holds FAISS, so there it stays out of the writer's."""
+    return (
+        apart(resolve_device, device)
+        if sys.platform == "darwin" and device != "cpu"
+        else resolve_device(device)
+    )
+
+
 @contextmanager
 def hire(device: Device, ray: str | None, count: int | None) -> Iterator[Sequence[Worker]]:
-    """Ray actors; or threads that share a GPU; or a process to each core. A count of 0 is one thread."""
+    """Ray actors; or threads that share a CUDA GPU; or a process to each core. A count of 0 is one thread."""
     with ExitStack() as stack:
         workers: Sequence[Worker]
-        fitting = max(1, min(loky.cpu_count(), psutil.virtual_memory().available // WORKER_BYTES))
+        each = TORCH_WORKER_BYTES if device == "mps" else WORKER_BYTES
+        fitting = max(1, min(loky.cpu_count(), psutil.virtual_memory().available // each))
         if ray is not None:
             workers = stack.enter_context(ray_workers(ray, device, count))
-        elif device != "cpu" or count == 0:
+        elif device == "cuda" or count == 0:
             stack.enter_context(threadpoolctl.threadpool_limits(1))
             workers = [Step() for _ in range(fitting if count is None else max(count, 1))]
             for step in workers:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
@@ -51,6 +52,16 @@ class Plan:
     spans: tuple[Span, ...]
     todo: list[int]
     """The stretches that are not yet stored."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    job: Job
+    reason: str
+
+
+Outcome: TypeAlias = Plan | Failure | Job
+"""A bare job is a copy of an earlier one."""
 
 
 def unreadable(path: Path, error: Exception) -> str:
@@ -112,10 +123,8 @@ def link(jobs: list[Job], writer: Writer, report: IndexReport) -> None:
         writer.link(new)
 
 
-def plans(
-    jobs: list[Job], staged: dict[tuple[str, tuple[Span, ...]], set[int]]
-) -> Iterator[Plan | Job | tuple[Job, str]]:
-    """For each job: its plan; or itself, if it is a copy of an earlier one; or itself and why it fails."""
+def plans(jobs: list[Job], staged: dict[tuple[str, tuple[Span, ...]], set[int]]) -> Iterator[Outcome]:
+    """Open and hash each file in turn."""
     planned = set()
     for job in jobs:
         try:
@@ -125,7 +134,7 @@ def plans(
         except InputError:
             raise
         except Exception as error:  # One odd file must not end a run of days.
-            yield job, unreadable(job.path, error)
+            yield Failure(job, unreadable(job.path, error))
             continue
         done = staged.get((job.id, spans), set())
         todo = [stretch for stretch in range(len(spans)) if stretch not in done]

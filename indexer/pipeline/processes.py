@@ -10,8 +10,9 @@ import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from indexer.config import Config
 from indexer.errors import KeyobjError, ModelError
@@ -19,6 +20,8 @@ from indexer.features.runtimes import is_exported
 from indexer.library.store import weights_digests
 from indexer.pipeline.step import Setup, Step, Task, WorkerDied
 from indexer.summarise import StretchSummary
+
+T = TypeVar("T")
 
 ONE_THREAD = dict.fromkeys(
     (
@@ -83,22 +86,24 @@ class ProcessWorker:
             pass
 
 
-def exported_weights(config: Config) -> tuple[str, ...]:
-    """The weights' digests. A first export runs in a child, which takes torch's memory with it."""
-    if all(map(is_exported, config.features.backbones)):
-        return weights_digests(config)
+def apart(function: Callable[..., T], *arguments: object) -> T:
+    """Call something that imports torch in a child, which takes torch and its memory with it."""
     child = ProcessWorker()
     try:
-        result = child.call("export", config)
+        result = child.call("call", function, arguments)
     except WorkerDied:
-        raise ModelError(
-            "The process that prepares the backbones died. Free some memory and retry."
-        ) from None
+        raise ModelError("The process that loads torch died. Free some memory and retry.") from None
     finally:
         child.stop()
     if isinstance(result, KeyobjError):
         raise result
     return result
+
+
+def exported_weights(config: Config) -> tuple[str, ...]:
+    """The weights' digests, after exporting the backbones if this is their first use."""
+    ready = all(map(is_exported, config.features.backbones))
+    return weights_digests(config) if ready else apart(weights_digests, config)
 
 
 def serve() -> None:
@@ -125,9 +130,9 @@ def serve() -> None:
                 case "summarise", briefing, task:
                     setup = briefing or setup
                     reply = step.run(setup, task)
-                case "export", config:
+                case "call", function, arguments:
                     try:
-                        reply = weights_digests(config)
+                        reply = function(*arguments)
                     except KeyobjError as error:
                         reply = error
             replies.write(pickle.dumps(reply))

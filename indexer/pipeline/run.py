@@ -11,12 +11,13 @@ from pathlib import Path
 from indexer.config import Config, load_config
 from indexer.errors import InputError, KeyobjError, VideoError
 from indexer.features.projection import FROM_FOOTAGE, named_projection
-from indexer.features.runtimes import Device, resolve_device
+from indexer.features.runtimes import Device
+from indexer.library.folder import create_store, writer_lock
 from indexer.library.records import canonical, digest
 from indexer.library.store import DATA_FILE, Store, open_store
-from indexer.library.writer import Writer, create_store, writer_lock
-from indexer.pipeline.crew import POLL_S, Crew, hire
-from indexer.pipeline.planning import Job, Plan, jobs_for, link, plans, settle_known
+from indexer.library.writer import Writer
+from indexer.pipeline.crew import POLL_S, Crew, choose_device, hire
+from indexer.pipeline.planning import Failure, Job, Outcome, Plan, jobs_for, link, plans, settle_known
 from indexer.pipeline.processes import exported_weights
 from indexer.pipeline.report import IndexReport, Progress
 from indexer.pipeline.step import Setup, Task
@@ -55,27 +56,18 @@ def index_videos(
             _refuse_other_config(writer.store, config)
             jobs = settle_known(jobs, writer, report)
         config = writer.store.config if writer else config or load_config("default")
-        staged = (
-            {(id, writer.begun[id].spans): set(done) for id, done in writer.staged.items()} if writer else {}
-        )
-        upcoming = plans(jobs, staged)
         if jobs:
-            device = device if ray else resolve_device(device)
+            device = device if ray else choose_device(device)
             with hire(device, ray, workers) as hired:
-                # Weights are fetched, and a library made, only once some file has proved to be a video.
-                for first in upcoming:
-                    if isinstance(first, tuple):
-                        report.failed[first[0].path] = first[1]
-                        continue
-                    weights = exported_weights(config)
+                upcoming = plans(jobs, writer.stored_stretches() if writer else {})
+                # Weights are fetched, and a library is made, only once some file has proved to be a video.
+                if first := _first_plan(upcoming, report):
                     jobs = [job for job in jobs if job.path not in report.failed]
-                    writer = writer or Writer(
-                        _create(folder, config, weights, jobs, "cpu" if ray else device)
-                    )
+                    weights = exported_weights(config)
+                    writer = writer or Writer(_create(folder, config, weights, jobs))
                     writer.store.check_weights()
-                    with closing(
-                        Crew(hired, Setup(writer.store.identity, writer.store.projection, device))
-                    ) as crew:
+                    setup = Setup(writer.store.identity, writer.store.projection, device)
+                    with closing(Crew(hired, setup)) as crew:
                         Run(writer, crew, jobs, report, progress).finish(chain([first], upcoming))
         if writer:
             writer.maintain()
@@ -102,7 +94,7 @@ class Run:
         self._unplanned_bytes = sum(job.location.size for job in jobs)
         self._planned_bytes, self._planned_s, self._todo_s = 0, 0.0, 0.0
 
-    def finish(self, upcoming: Iterable[Plan | Job | tuple[Job, str]]) -> None:
+    def finish(self, upcoming: Iterable[Outcome]) -> None:
         # A daemon, so that Ctrl-C need not wait for a large file to be hashed.
         threading.Thread(target=self._feed, args=[upcoming], daemon=True).start()
         feeding = True
@@ -119,7 +111,7 @@ class Run:
                 case Job():
                     self._unplanned_bytes -= event.location.size
                     self._copies.append(event)
-                case Job() as job, str(reason):
+                case Failure(job, reason):
                     self._unplanned_bytes -= job.location.size
                     self._report.failed[job.path] = reason
                 case Task() as task, result:
@@ -131,7 +123,7 @@ class Run:
                 self._report.failed[job.path] = f"{job.path} is a copy of a video that failed. Mend that one."
         link([job for job in self._copies if job.id in self._writer.videos], self._writer, self._report)
 
-    def _feed(self, upcoming: Iterable[Plan | Job | tuple[Job, str]]) -> None:
+    def _feed(self, upcoming: Iterable[Outcome]) -> None:
         try:
             for plan in upcoming:
                 if not self._crew.report(plan):
@@ -181,6 +173,14 @@ class Run:
             self._progress(Progress(self._report.indexed_s, self._todo_s + unplanned_s, video))
 
 
+def _first_plan(upcoming: Iterable[Outcome], report: IndexReport) -> Outcome | None:
+    for outcome in upcoming:
+        if not isinstance(outcome, Failure):
+            return outcome
+        report.failed[outcome.job.path] = outcome.reason
+    return None
+
+
 def _refuse_other_config(store: Store, config: Config | None) -> None:
     if config is not None:
         differences = store.config.differences(config)
@@ -190,10 +190,10 @@ def _refuse_other_config(store: Store, config: Config | None) -> None:
         store.refuse_other(differences, "this config")
 
 
-def _create(folder: Path, config: Config, weights: tuple[str, ...], jobs: list[Job], device: Device) -> Store:
+def _create(folder: Path, config: Config, weights: tuple[str, ...], jobs: list[Job]) -> Store:
     if config.features.projection != FROM_FOOTAGE:
         return create_store(folder, config, weights, named_projection(config.features))
     from indexer.features.fitting import fit_to_footage
 
     usable = [plan.job.path for plan in plans(jobs[:FITTING_FRAMES], {}) if isinstance(plan, Plan)]
-    return create_store(folder, config, weights, fit_to_footage(usable, config, FITTING_FRAMES, device))
+    return create_store(folder, config, weights, fit_to_footage(usable, config, FITTING_FRAMES))
