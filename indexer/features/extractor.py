@@ -1,7 +1,8 @@
 """Pictures in, joined backbone features out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from itertools import product
 
 import cv2
 import numpy as np
@@ -37,10 +38,15 @@ class Extractor:
             axis=-1,
         )
 
-    def grid(self, picture: Array) -> Array:
-        """A picture prepared at `PATCH_PX` -> (h, w, channels)."""
-        grid_wh = picture.shape[1] // PATCH_PX, picture.shape[0] // PATCH_PX
-        return np.concatenate([_run(runtime, [picture], grid_wh)[0] for runtime in self._runtimes], axis=-1)
+    def grids(self, pictures: Sequence[Array], spread: Callable[..., Iterable[Array]] = map) -> list[Array]:
+        """Pictures prepared at `PATCH_PX` -> (h, w, channels) each. `spread` may map over threads."""
+
+        def run(job: tuple[Array, Runtime]) -> Array:
+            picture, runtime = job
+            return _run(runtime, [picture], (picture.shape[1] // PATCH_PX, picture.shape[0] // PATCH_PX))[0]
+
+        done = iter(spread(run, product(pictures, self._runtimes)))
+        return [np.concatenate([next(done) for _ in self._runtimes], axis=-1) for _ in pictures]
 
     def crops(self, picture: Array, boxes_xyxy: Array) -> Array:
         """One pass for each box (in fractions), warped to a square -> (n, channels)."""

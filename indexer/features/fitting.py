@@ -75,7 +75,7 @@ def _change(extractor: Extractor, picture: Array, grid: Array, random: np.random
         view = render_view(crop(other, fractions), (0, 0, width, height), across)
     else:
         view = render_view(other, (x0, y0, x0 + width, y0 + height), across)
-    seen = extractor.grid(view.picture)[view.inside]
+    seen = extractor.grids([view.picture])[0][view.inside]
 
     centres = np.dstack(np.meshgrid(*((np.arange(n) + 0.5) / n for n in seen.shape[1::-1])))
     spots = (

@@ -112,10 +112,19 @@ def pack_codes(patches: Array) -> Array:
     return np.packbits(patches > 0, axis=-1)
 
 
-_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).astype(np.float32) * 2 - 1
-
-
 def unpack_codes(codes: Array) -> Array:
     """Sign codes as unit vectors."""
-    table = _SIGNS * np.float32((8 * codes.shape[-1]) ** -0.5)
-    return table.take(codes, axis=0).reshape(*codes.shape[:-1], 8 * codes.shape[-1])
+    size = np.float32((8 * codes.shape[-1]) ** -0.5)
+    return _bits(codes).reshape(*codes.shape[:-1], 8 * codes.shape[-1]) * (2 * size) - size
+
+
+def code_cosines(vectors: Array, codes: Array) -> Array:
+    """Between unit vectors (m, dimensions) and sign codes (..., dimensions / 8) -> (m, ...)."""
+    scaled = vectors * np.float32(2 * vectors.shape[1] ** -0.5)
+    cosines = scaled @ _bits(codes).reshape(-1, vectors.shape[1]).T
+    cosines -= scaled.sum(1, keepdims=True) / 2
+    return cosines.reshape(len(vectors), *codes.shape[:-1])
+
+
+def _bits(codes: Array) -> Array:
+    return np.unpackbits(codes).astype(np.float32)

@@ -22,11 +22,12 @@ class View:
     """The rows and columns of the patch grid that the box covers."""
 
 
-def render_view(picture: Array, box_xyxy: Box, across: float) -> View:
+def render_view(picture: Array, box_xyxy: Box, across: float, mask: Array | None = None) -> View:
     """Scale the box to about `across` x `across` patches.
 
     Where the picture ends, its border is continued and blurred: features of an object that fills its
-    picture differ from those of the same object in a scene.
+    picture differ from those of the same object in a scene. `mask` covers the box: what it leaves
+    out is blurred away, so that a holder or background is not taken for the object.
     """
     x0, y0, x1, y1 = box_xyxy
     width, height = x1 - x0, y1 - y0
@@ -47,4 +48,8 @@ def render_view(picture: Array, box_xyxy: Box, across: float) -> View:
     canvas = cv2.GaussianBlur(padded, (0, 0), BLUR_PX)
     canvas[margin - top :, margin - left :][: seen.shape[0], : seen.shape[1]] = seen
     inside = np.s_[MARGIN_PATCHES : MARGIN_PATCHES + rows, MARGIN_PATCHES : MARGIN_PATCHES + columns]
+    if mask is not None:
+        kept = np.pad(np.clip(resize(mask, (columns * PATCH_PX, rows * PATCH_PX)), 0, 1), margin)
+        kept = cv2.dilate(kept, None)[..., None]
+        canvas = (kept * canvas + (1 - kept) * cv2.blur(canvas, (4 * margin, 4 * margin))).astype(np.uint8)
     return View(canvas, inside)

@@ -1,0 +1,119 @@
+"""The default metric: a distance over the stored patch codes, between a transformed exemplar and a box."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from indexer.arrays import Array, area
+from indexer.config import Search
+from indexer.features.projection import code_cosines
+from keyobj_search.localization.colour_metric import colour_blobs
+from keyobj_search.localization.frames import Frame
+from keyobj_search.localization.importance import Importance, blobs
+from keyobj_search.localization.sampler import Prior, sample
+from keyobj_search.retrieval.templates import Template
+
+SHARPNESS = 56.0
+MISSED_WEIGHT = 0.17
+"""Of the share of the exemplar whose best match lies outside the box."""
+SPILL_WEIGHT = 0.23
+"""Of what resembles the exemplar just around the box. With the last, it keeps a box from being a scrap."""
+RING = 0.25
+STRETCH = 0.4
+LARGEST = 1.2
+"""Of the frame's size: a close-up runs over the edges."""
+ROUNDS = 3
+BLOB_LEVELS = (0.85, 0.6)
+"""Shares of the best match above which patches make blobs."""
+COLOUR_SHARE = 0.3
+GUIDED_SHARE = 0.95
+BLOB_NARROWING = 0.4
+"""A box's centre varies less than the pixels of its blob."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One exemplar, tried in one keyframe."""
+
+    frame: Frame
+    template: Template
+    cosines: Array
+    """(m, h, w): of each of the exemplar's patches to each of the keyframe's."""
+
+    @classmethod
+    def of(cls, frame: Frame, template: Template) -> "Trial":
+        return cls(frame, template, code_cosines(template.patches, frame.stored.codes))
+
+
+class PatchMetric:
+    sharpness = SHARPNESS
+
+    def __init__(self, trials: Sequence[Trial]) -> None:
+        self.heats: list[Array] = []
+        """For each trial (h, w): each patch's best cosine to the exemplar, as a share of the keyframe's best."""
+        self._maps = []
+        for trial in trials:
+            count, height, width = trial.cosines.shape
+            heat = trial.cosines.max(0)
+            top = max(float(np.sort(heat, None)[-4:].mean()), 0.05)
+            self.heats.append(heat / top)
+            best = trial.cosines.reshape(count, -1).argmax(1)
+            votes = np.bincount(best, trial.template.weights, height * width).reshape(height, width)
+            resemblance = np.clip(2.5 * self.heats[-1] - 1, 0, 1) / (height * width)
+            sums = cv2.integral(np.dstack([votes, resemblance]).astype(np.float32), sdepth=cv2.CV_32F)
+            x, y = trial.template.spots_xy.T
+            self._maps.append(
+                (
+                    trial.cosines.reshape(-1, width),
+                    np.stack([1 - x, x]) * width,
+                    np.stack([1 - y, y]) * height,
+                    np.arange(count, dtype=np.float32) * height - 0.5,
+                    trial.template.weights / top,
+                    sums,
+                )
+            )
+
+    def __call__(self, boxes_xyxy: Array) -> Array:
+        margins = RING * (boxes_xyxy[..., 2:] - boxes_xyxy[..., :2])
+        both = np.concatenate([boxes_xyxy, boxes_xyxy[..., :2] - margins, boxes_xyxy[..., 2:] + margins], -1)
+        corners_x, corners_y = both[..., [0, 2, 0, 2, 4, 6, 4, 6]], both[..., [1, 1, 3, 3, 5, 5, 7, 7]]
+        agreement = np.empty(boxes_xyxy.shape[:2], np.float32)
+        at_corners = np.empty((*corners_x.shape, 2), np.float32)
+        for n, (cosines, to_x, to_y, offsets, weights, sums) in enumerate(self._maps):
+            height, width = sums.shape[0] - 1, sums.shape[1] - 1
+            # Each patch of the exemplar is looked up where the transformation puts it.
+            x = boxes_xyxy[n, :, ::2] @ to_x - 0.5
+            y = np.minimum(np.maximum(boxes_xyxy[n, :, 1::2] @ to_y, 0.5), height - 0.5) + offsets
+            agreement[n] = _look_up(cosines, x, y) @ weights
+            at_corners[n] = _look_up(sums, corners_x[n] * width, corners_y[n] * height)
+        signs = np.array([1, -1, -1, 1], np.float32)
+        votes = at_corners[..., :4, 0] @ signs
+        spill = (at_corners[..., 4:, 1] - at_corners[..., :4, 1]) @ signs
+        ring_area = ((1 + 2 * RING) ** 2 - 1) * np.maximum(area(boxes_xyxy), 1e-6)
+        return 1 - agreement + MISSED_WEIGHT * (1 - votes) + SPILL_WEIGHT * spill / ring_area
+
+
+def locate(trials: Sequence[Trial], settings: Search) -> tuple[Array, Array]:
+    """Each trial's best box (t, 4), in fractions, and its log posterior (t,)."""
+    metric = PatchMetric(trials)
+    shapes = [np.divide(*trial.template.size_wh) / trial.frame.aspect for trial in trials]
+    sizes = [(heat.size**-0.5, LARGEST) for heat in metric.heats]
+    importance = None
+    if settings.importance == "guided":
+        found = [_blobs(trial, heat) for trial, heat in zip(trials, metric.heats, strict=True)]
+        importance = Importance.of(found, GUIDED_SHARE, BLOB_NARROWING, sized=True)
+    prior = Prior(np.log(shapes), np.log(sizes), STRETCH)
+    return sample(metric, prior, importance, settings.samples, ROUNDS if importance else 0).best()
+
+
+def _blobs(trial: Trial, heat: Array) -> Array:
+    coloured = colour_blobs(trial.frame.thumbnail, trial.template.colour.foreground, 2)
+    coloured["weight"] *= COLOUR_SHARE
+    values = np.square(np.square(np.square(heat)))
+    return np.concatenate([*(blobs(heat > level, 3, values) for level in BLOB_LEVELS), coloured])
+
+
+def _look_up(picture: Array, x: Array, y: Array) -> Array:
+    return cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

@@ -1,0 +1,165 @@
+"""A query from end to end: exemplars, shortlist, sampler, hyperlinks."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from typing import get_args
+
+import numpy as np
+
+from indexer.arrays import Array
+from indexer.config import Search
+from indexer.errors import InputError
+from indexer.features.extractor import load_extractor
+from indexer.library.store import Store
+from indexer.library.view import View
+from indexer.structure import Level
+from keyobj_search.hits import Result
+from keyobj_search.linking import ORDERS, make_hits
+from keyobj_search.localization.by_colour import ColourLocaliser
+from keyobj_search.localization.by_patches import PatchLocaliser
+from keyobj_search.localization.frames import Finding, Frame, Localiser
+from keyobj_search.request import Exemplar, Order, Scope, VideoExemplar
+from keyobj_search.retrieval.exemplars import cut_out
+from keyobj_search.retrieval.shortlist import Shortlist
+from keyobj_search.retrieval.templates import Template, make_template, weight_map
+from keyobj_search.threads import serial_blas
+
+Exemplars = Sequence[Exemplar | VideoExemplar]
+
+LOCALISERS: dict[str, Callable[[Sequence[Template], Sequence[Template], Search], Localiser]] = {
+    "patches": PatchLocaliser,
+    "colour": ColourLocaliser,
+}
+MOST_EXEMPLARS = 500
+GLANCED = 2
+"""Subshots that get a glance, for each that is sampled."""
+GROWING_ABOVE = 0.15
+"""The shortlist grows while more than this share of its last quarter is confirmed."""
+EVERYWHERE = Scope()
+
+
+def search(
+    stores: Sequence[Store],
+    exemplars: Exemplars,
+    negatives: Exemplars = (),
+    *,
+    top: int | None = None,
+    doubtful: bool = False,
+    level: Level = "shot",
+    sort: Order = "score",
+    scope: Scope = EVERYWHERE,
+    first_only: bool = False,
+    settings: Search | None = None,
+) -> Result:
+    """`top` takes the best hits, which `sort` then orders."""
+    settings = settings or stores[0].config.search
+    _check(stores, len(exemplars) + len(negatives), level, sort, settings)
+    threshold = math.log(settings.confirm_above / max(1 - settings.confirm_above, 1e-12))
+    with serial_blas, ExitStack() as stack:
+        views = [stack.enter_context(store.snapshot()) for store in stores]
+        right, wrong, origins = _templates(stores[0], views, exemplars, negatives)
+        localiser = LOCALISERS[settings.metric](right, wrong, settings)
+        shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
+        judged, waiting = examine(shortlist, localiser, settings.shortlist, threshold)
+        if not first_only:
+            judged += _follow(judged, waiting, shortlist, localiser, threshold)
+            judged += localiser.copies([pair for pair in judged if pair[1] >= threshold])
+        hits = make_hits(judged, shortlist, level, threshold, origins)
+    confirmed = [hit for hit in hits if hit.confirmed]
+    listed = sorted((hits if doubtful else confirmed)[:top], key=ORDERS[sort])
+    return Result(tuple(listed), len(confirmed), sum(hit.screen_time for hit in confirmed))
+
+
+def object_map(store: Store, exemplar: Exemplar | VideoExemplar) -> Array:
+    """What a search takes to be the object: from 0 to 1, over the exemplar's box."""
+    with serial_blas, store.snapshot() as view:
+        return weight_map(_templates(store, [view], [exemplar], [])[0][0])
+
+
+def examine(
+    shortlist: Shortlist, localiser: Localiser, count: int, threshold: float
+) -> tuple[list[tuple[Finding, float]], list[Frame]]:
+    """Sample one keyframe of each promising subshot, for as long as they keep being confirmed.
+
+    Returns the findings with their log odds, and the keyframes that were read and not sampled.
+    """
+    findings: list[Finding] = []
+    odds = np.empty(0)
+    read: list[Frame] = []
+    subshots: list[list[Frame]] = []
+    while True:
+        new = shortlist.take(GLANCED * count - len(subshots))
+        read += [frame for frames in new for frame in frames]
+        subshots += new
+        if not (chosen := localiser.glance(subshots, count)):
+            break
+        findings += localiser.find(chosen)
+        odds = localiser.odds(findings)
+        sampled = set(chosen)
+        subshots = [frames for frames in subshots if sampled.isdisjoint(frames)]
+        if (odds[-(len(chosen) // 4 + 1) :] >= threshold).mean() <= GROWING_ABOVE:
+            break
+        count = len(findings)
+    sampled = {finding.frame for finding in findings}
+    return list(zip(findings, odds.tolist(), strict=True)), [frame for frame in read if frame not in sampled]
+
+
+def _follow(
+    judged: list[tuple[Finding, float]],
+    waiting: list[Frame],
+    shortlist: Shortlist,
+    localiser: Localiser,
+    threshold: float,
+) -> list[tuple[Finding, float]]:
+    """Trace each confirmed finding through its shot, subshot by subshot, for as long as it is seen."""
+    unsampled: dict[tuple[str, int], list[Frame]] = {}
+    for frame in waiting:
+        unsampled.setdefault((frame.video_id, frame.subshot), []).append(frame)
+    traced: list[tuple[Finding, float]] = []
+    fresh = judged
+    while fresh:
+        frames: list[Frame] = []
+        anchors: list[tuple[Finding, float]] = []
+        confirmed = sorted((pair for pair in fresh if pair[1] >= threshold), key=lambda pair: -pair[1])
+        for step in (0, -1, 1):
+            for anchor in confirmed:
+                frame, outline = anchor[0].frame, shortlist.outline(anchor[0].frame.video_id)
+                subshot, (start_s, end_s) = frame.subshot + step, outline.span("shot", frame.shot)
+                if subshot >= 0 and start_s <= outline.bounds_s["subshot"][subshot] < end_s:
+                    own = unsampled.pop((frame.video_id, subshot), None)
+                    own = own or shortlist.take_subshot(frame.video_id, subshot)
+                    frames += own
+                    anchors += [anchor] * len(own)
+        fresh = localiser.follow(frames, anchors)
+        traced += fresh
+    return traced
+
+
+def _templates(
+    store: Store, views: Sequence[View], exemplars: Exemplars, negatives: Exemplars
+) -> tuple[list[Template], list[Template], list[tuple[str, float]]]:
+    """Positive and negative templates, and the moments of indexed videos that the positive ones are from."""
+    extractor = None
+    templates, origins = [], []
+    for n, exemplar in enumerate([*exemplars, *negatives]):
+        # Marks come by the dozen, and the library has their features: only the first is decoded.
+        cutout = cut_out(exemplar, views, decode=n == 0 or store.config.features.pooling == "crops")
+        if extractor is None:  # After the first cutout, so that a bad picture is refused before any download.
+            store.check_weights()
+            extractor = load_extractor(store.config.features)
+        templates.append(make_template(cutout, extractor, store.projection))
+        origins += [cutout.origin] if cutout.origin and n < len(exemplars) else []
+    return templates[: len(exemplars)], templates[len(exemplars) :], origins
+
+
+def _check(stores: Sequence[Store], exemplars: int, level: Level, sort: Order, settings: Search) -> None:
+    for other in stores[1:]:
+        stores[0].refuse_other(stores[0].identity.differences(other.identity), str(other.folder))
+    if exemplars > MOST_EXEMPLARS:
+        raise InputError(f"{exemplars} exemplars are past the limit of {MOST_EXEMPLARS}. Give fewer.")
+    for word, known in ((level, get_args(Level)), (sort, tuple(ORDERS))):
+        if word not in known:
+            raise InputError(f"Unknown choice {word!r}. Use one of: {', '.join(known)}.")
+    if settings.metric == "patches" and stores[0].config.features.pooling == "crops":
+        raise InputError('This library has no patch codes. Search it with metric = "colour".')
