@@ -63,7 +63,7 @@ def render_demo(folder: Path) -> DemoFilm:
     with av.open(str(path.absolute()), "w") as film:
         stream = film.add_stream("libx264", FPS, {"preset": "veryfast", "crf": "20"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = SIZE_WH
+        stream.codec_context.width, stream.codec_context.height = SIZE_WH
         for number, (name, place) in enumerate(SCRIPT):
             photo = Image.fromarray(getattr(skimage.data, name)()).convert("RGB")
             scene = photo.resize(SIZE_WH, box=(0, 0, photo.width, photo.width * SIZE_WH[1] / SIZE_WH[0]))

@@ -6,15 +6,16 @@ import numpy as np
 
 from indexer.arrays import Array, Box, area, iou, resize
 from indexer.config import Config
-from indexer.features.projection import unpack_codes
+from indexer.features.projection import to_vectors, unpack_codes
 from indexer.library.records import Video
 from indexer.library.view import View
 from indexer.proposals.tree import feature_tree
 from indexer.structure import Level, Outline
 from indexer.summarise import read_thumbnail
+from keyobj_search.prominence import Ground
 
 LEVELS: tuple[Level, ...] = ("scene", "shot", "subshot")
-CLICKABLE = 30
+CLICKABLE = 24
 CLICKABLE_AREA = 0.008, 0.6
 """Shares of the picture. Less is a patch or two, and more is the scene itself."""
 SAME_BOX_IOU = 0.55
@@ -48,7 +49,7 @@ class KeyObject:
     """Of its keyframe."""
     box: Box
     score: float
-    """Orders the key objects of one list, and means nothing beyond it."""
+    """Its prior weight, which compares only with those of the same list."""
 
 
 @dataclass(frozen=True)
@@ -98,13 +99,12 @@ def key_objects_at(view: View, video_id: str, time_s: float, config: Config) -> 
     if keyframe.flat:
         return []
     if keyframe.codes.size:
-        regions = feature_tree(
-            read_thumbnail(keyframe.thumbnail), unpack_codes(keyframe.codes), config.proposals
-        )
+        patches, ground = unpack_codes(keyframe.codes), Ground(keyframe.codes)
+        regions = feature_tree(read_thumbnail(keyframe.thumbnail), patches, config.proposals)
         assert regions.masks is not None, "the tree's regions are sets of patches"
-        boxes, shares = regions.boxes_xyxy, regions.masks.mean(1)
-        # A thing stands out from its neighbours for long, and fills its box.
-        scores = regions.objectness * np.sqrt(shares / area(boxes)) * shares**0.25
+        vectors = to_vectors(regions.masks.astype(np.float32) @ patches.reshape(-1, patches.shape[2]))
+        boxes, vectors = map(np.vstack, zip(ground.things(), (regions.boxes_xyxy, vectors), strict=True))
+        scores = ground.prominence(boxes, vectors) * area(boxes) ** 0.25
     else:
         records = view.key_objects(video_id, range(number, number + 1))[0]
         boxes, scores = records["box_xyxy"].astype(float), records["confidence"].astype(float)
