@@ -1,5 +1,6 @@
 """Writing a user's file: whole or not at all, and never over something that it was made from."""
 
+import os
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ def check_target(path: Path, suffixes: Collection[str], sources: Iterable[Path] 
         raise InputError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
     if path.exists():
         # A source may be a folder of keyframes.
-        for source in filter(Path.exists, sources):
+        for source in filter(os.path.exists, sources):
             if source.samefile(path) or source.samefile(path.parent):
                 raise InputError(f"Writing {path} would destroy an input. Choose another name.")
 

@@ -69,7 +69,7 @@ def query(
     """Find every shot in which an object appears."""
     from keyobj_search import Library, Scope
     from keyobj_search.cli.query_files import Files
-    from keyobj_search.cli.query_views import marks, parse_example, parse_views
+    from keyobj_search.cli.query_views import LINK, marks, parse_example, parse_views
 
     scope = Scope(tuple(within or ()), parse_time(start), parse_time(end) if end else float("inf"))
     if scope.start >= scope.end:
@@ -101,7 +101,8 @@ def query(
         files.write(result.hits, title=title, whole_shot=whole_shot, handles_s=handles, separate_clips=clips)
         return result
 
-    if len(words) == 1 and words[0] not in opened.saved_objects() and inputs[0].is_dir():
+    saved = opened.saved_objects()
+    if len(words) == 1 and words[0] not in saved and inputs[0].is_dir():
         if box or mask or video or at or right or wrong or save:
             raise InputError(
                 "Boxes, masks, frames, marks and --save are for one object. Give a picture, not a folder."
@@ -109,7 +110,12 @@ def query(
         _search_folder(inputs[0], answer, as_json)
     else:
         views = parse_views(words, video or [], at or [], box or [], mask or [])
-        result = answer(views, save or Path((words or video or [""])[0].partition("#t=")[0]).stem)
+        names = [
+            word if word in saved else Path(word).stem
+            for word in words
+            if word != "-" and not LINK.match(word)
+        ]
+        result = answer(views, save or next(iter(names), ""))
         if as_json:
             print_json(result)
     if pending := opened.pending():

@@ -105,8 +105,10 @@ def fit_pca(
     device: DeviceName = "auto",
 ) -> None:
     """Fit a PCA projection for a config's backbones."""
+    from rich.console import Console
+
     import keyobj_search
 
-    warn(f"Fitting on {counted(frames, 'frame')}.")
-    keyobj_search.fit_pca(paths, out, config or "default", frames, device)
+    with Console(stderr=True).status(f"Fitting on {counted(frames, 'frame')}"):
+        keyobj_search.fit_pca(paths, out, config or "default", frames, device)
     say(f"Wrote {out}. To index with it, set features.projection to its path in a config.")
