@@ -15,7 +15,7 @@ FPS = 24
 
 
 def full_hd(clip: Path, path: Path) -> None:
-    """Five minutes of 1080p24 H.264 at 6 Mbit/s. The picture fills the frame: bars would be cheap to decode."""
+    """Five minutes of 1080p24 H.264 at 6 Mbit/s. It fills the frame: bars would be cheap to decode."""
     options = {"preset": "veryfast", "b": "6M", "maxrate": "9M", "bufsize": "12M"}
     _encode(path, islice(_looped(clip), 300 * FPS), (1920, 1080), "libx264", options)
 
@@ -89,7 +89,7 @@ def make(name: str, clip: Path, folder: Path) -> Path:
 
 
 def _looped(clip: Path) -> Iterator[av.VideoFrame]:
-    """The clip at 24 fps, without end. Each lap is flipped or recoloured in another way, so no frame repeats."""
+    """The clip at 24 fps, without end. Each lap is flipped or recoloured anew, so no frame repeats."""
     for lap in count():
         with av.open(clip) as container:
             due_s = 0.0

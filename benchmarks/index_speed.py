@@ -98,9 +98,7 @@ def main() -> None:
 
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     print(f"{cores} cores, device {args.device}\n")
-    print(
-        "| Input | Run | Wall (s) | CPU (s) | Wall over ffmpeg's | Times real time | Keyframes | Largest process (MB) |"
-    )
+    print("| Input | Run | Wall (s) | CPU (s) | Wall / ffmpeg's | Times real time | Keyframes | Peak (MB) |")
     print("|---" * 8 + "|")
     for name, path in paths.items():
         decodes = [
@@ -108,7 +106,7 @@ def main() -> None:
         ]
         plain = measure(decodes, cores)
         print(
-            f"| {name} | ffmpeg | {plain.wall_s:.1f} | {plain.cpu_s:.1f} | 1.00 | | | {plain.peak_mb:.0f} |",
+            f"| {name} | ffmpeg | {plain.wall_s:.1f} | {plain.cpu_s:.1f} | 1.00 | | | |",
             flush=True,
         )
         if args.scan:

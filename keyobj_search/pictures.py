@@ -58,7 +58,8 @@ def _from_array(array: Array) -> Image.Image:
         array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     ):
         raise InputError(
-            f"An array of {array.dtype} {array.shape} is no picture. Give numbers shaped (h, w), (h, w, 3) or (h, w, 4)."
+            f"An array of {array.dtype} {array.shape} is no picture. "
+            "Give numbers shaped (h, w), (h, w, 3) or (h, w, 4)."
         )
     check_size((array.shape[1], array.shape[0]), "The picture")
     return Image.fromarray(to_bytes(array))

@@ -45,7 +45,7 @@ def write_film(
 ):  # fmt: skip
     """Encode RGB arrays or av.VideoFrames, and return the path. The extension picks the container.
 
-    `times_s` gives each frame's time, `prepare(container, stream)` may set metadata, and `audio_s` adds silence.
+    `times_s` times each frame, `prepare(container, stream)` may set metadata, and `audio_s` adds silence.
     """
     frames = (
         one if isinstance(one, av.VideoFrame) else av.VideoFrame.from_ndarray(np.ascontiguousarray(one))

@@ -13,7 +13,7 @@ MAX_FRAME_PX = 100_000_000
 FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,mxf,flv,asf,ogg,dv,rm,wtv,nut,ivf,yuv4mpegpipe,gif,h264,hevc,m4v,mpegvideo"
 )
-"""FFmpeg's readers of self-contained video. Those of playlists, which open other files and URLs, are not here."""
+"""FFmpeg's readers of self-contained video. Those of playlists would open other files and URLs."""
 OPTIONS = {
     "protocol_whitelist": "file",
     "format_whitelist": FORMATS,

@@ -39,7 +39,7 @@ DISSOLVE_STEP_S = 0.05
 DISSOLVE_REACHES = (3, 5, 8, 13, 20)
 """Half-lengths that are tried, in steps."""
 BLEND_ERROR = 0.26
-"""How far the middle frame may be from the mean of the two ends, over their distance. Motion gives 0.5 or more."""
+"""The middle frame's distance from the mean of the two ends, over theirs. Motion gives 0.5 or more."""
 FINE_BLEND_ERROR = 0.36
 DISSOLVE_PATTERN, DISSOLVE_MISMATCH = 0.65, 0.45
 
@@ -142,7 +142,7 @@ def _emerges(tinies: Array, contrasts: Array) -> bool:
 
 
 def _dissolves(times_s: Array, tinies: Array, contrasts: Array) -> Iterator[Boundary]:
-    """In a dissolve, the middle frame is the mean of two unrelated ones. Coarse frames forgive their motion."""
+    """In a dissolve, the middle frame is the mean of two unrelated ones. Coarse frames forgive motion."""
     if len(times_s) < 3:
         return
     # The outermost frames may have been held for hours.

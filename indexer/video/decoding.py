@@ -5,6 +5,7 @@ from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 import av
 
@@ -13,6 +14,7 @@ from indexer.video.packets import REORDER_FRAMES, Track
 
 SKIPPING_CODECS = ("h264", "hevc", "mpeg2video")
 """Their decoders can pass over a frame that no other refers to, packet by packet."""
+LEADS_S = (0, 2, 12)
 HELD_S = 0.5
 SORT_FRAMES = 3
 """How far a timestamp may be out of place in a file that otherwise has them right."""
@@ -36,11 +38,21 @@ class Decoding:
     _reordered: bool = False
 
     def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
+        """After a seek, video that refreshes strip by strip shows nothing at first. Begin earlier then."""
+        for lead_s in LEADS_S:
+            self.offered_s, self.damaged_s = [], []
+            frames = self._timed(self.start_s - lead_s)
+            first = list(islice(frames, 1))
+            if (first and first[0][0] <= self.start_s) or self.start_s <= lead_s:
+                break
+        yield from chain(first, frames)
+
+    def _timed(self, start_s: float) -> Iterator[tuple[float, av.VideoFrame]]:
         """The decoder knows the frames' order, and the file their times: the nth frame gets the nth time."""
         frames: deque[av.VideoFrame] = deque()
         times_s: list[float] = []
         last_s = -1.0
-        for frame in self._decoded():
+        for frame in self._decoded(start_s):
             if frame is not None:
                 frames.append(frame)
                 heapq.heappush(times_s, self.track.seconds(frame.pts or 0))
@@ -53,9 +65,9 @@ class Decoding:
                     last_s = time_s
                     yield time_s, oldest
 
-    def _decoded(self) -> Iterator[av.VideoFrame | None]:
+    def _decoded(self, start_s: float) -> Iterator[av.VideoFrame | None]:
         """Ends with None."""
-        packets = self.track.packets(self.start_s)
+        packets = self.track.packets(start_s)
         decoder = self._decoder()
         may_skip = decoder.name in SKIPPING_CODECS
         latest_s, broken = float("-inf"), False

@@ -45,7 +45,7 @@ class Display:
         self._scalers: dict[str, VideoReformatter] = {}
 
     def tiny(self, frame: av.VideoFrame) -> Array:
-        """RGB of TINY_WH, as stored and not turned. Sampling reads few of the frame's rows; averaging reads all."""
+        """RGB of TINY_WH, not turned. Sampling reads few of the frame's rows, where averaging reads all."""
         sampled = self._rgb("tiny", frame, (2 * TINY_WH[0], 2 * TINY_WH[1]), Interpolation.POINT)
         return _to_sdr(cv2.resize(sampled, TINY_WH, interpolation=cv2.INTER_AREA), frame.color_trc)
 
@@ -53,15 +53,14 @@ class Display:
         """A frame that is cheap to hold, and good for a `picture` of that size."""
         width, height = self._turn(size_wh)
         if width * height >= frame.width * frame.height or frame.format.has_palette:
-            return frame
+            return self._field(frame)
         return self._scaler("reduce").reformat(
             self._field(frame), width, height, interpolation=Interpolation.AREA, threads=1
         )
 
     def picture(self, frame: av.VideoFrame, size_wh: tuple[int, int], reduced: bool = False) -> Array:
         precise = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
-        whole = not reduced or (frame.width, frame.height) != self._turn(size_wh)
-        rgb = self._rgb("picture", self._field(frame) if whole else frame, self._turn(size_wh), precise)
+        rgb = self._rgb("picture", frame if reduced else self._field(frame), self._turn(size_wh), precise)
         rgb = _to_sdr(rgb, frame.color_trc)
         return np.ascontiguousarray((rgb.swapaxes(0, 1) if self._transposed else rgb)[self._steps])
 

@@ -46,7 +46,8 @@ class Film:
     def picture_at(self, time_s: float) -> Array:
         if not 0 <= time_s <= self.info.duration_s + ROUNDING_S:
             raise InputError(
-                f"{self.track.path} has no frame at {time_s:g} s. Give a time from 0 to {self.info.duration_s:g}."
+                f"{self.track.path} has no frame at {time_s:g} s. "
+                f"Give a time from 0 to {self.info.duration_s:g}."
             )
         time_s, shown = time_s + ROUNDING_S, None
         for frame_s, frame in Decoding(self.track, time_s, lambda _, own_s: 0 <= time_s - own_s <= HELD_S):

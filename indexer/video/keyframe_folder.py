@@ -104,7 +104,8 @@ class KeyframeFolder:
     def picture_at(self, time_s: float) -> Array:
         if not 0 <= time_s <= self.info.duration_s:
             raise InputError(
-                f"{self._folder} has no keyframe at {time_s:g} s. Give a time from 0 to {self.info.duration_s:g}."
+                f"{self._folder} has no keyframe at {time_s:g} s. "
+                f"Give a time from 0 to {self.info.duration_s:g}."
             )
         return resize(self._read(max(bisect_right(self.times_s, time_s + 0.001) - 1, 0)), self.info.size_wh)
 

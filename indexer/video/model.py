@@ -80,7 +80,7 @@ class Source(Protocol):
 
 
 def tile(duration_s: float) -> list[Span]:
-    """Stretches of 20 to 120 s. Long ones waste less on seeking; short last ones let workers finish together."""
+    """Stretches of 20 to 120 s. Long ones seek less; short last ones let workers finish together."""
     edges_s = [0.0]
     while (left_s := duration_s - edges_s[-1]) > 30:
         edges_s.append(edges_s[-1] + min(max(round(left_s / 4, -1), 20), 120))

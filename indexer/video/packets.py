@@ -30,6 +30,8 @@ REORDER_FRAMES = 16
 READ_RETRIES = 1000
 LOST_BYTES, LOST_PROGRAM_STREAM_BYTES = 1024, 8192
 """More than a container puts between two packets. A program stream knows positions only to a 2 kB pack."""
+TRANSPORT_PACKET_BYTES = (188, 192, 204)
+MAX_RATE = 240
 MAX_DURATION_S = 1000 * 3600
 
 Read: TypeAlias = tuple[av.Packet, bool]
@@ -57,6 +59,8 @@ class Track:
         self.container, self.stream = open_video(path)
         self.format = self.container.format.name.split(",")[0]
         rate = self.stream.guessed_rate or self.stream.average_rate or 25
+        if rate > MAX_RATE:  # For a variable rate, FFmpeg's guess can be the rate of the clock.
+            rate = self.stream.average_rate or rate
         self.rate = Fraction(rate.numerator, rate.denominator)
         self.step_s = float(1 / self.rate)
         self._tick = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
@@ -82,7 +86,7 @@ class Track:
         return round((pts - self._origin) * self._tick.numerator / self._tick.denominator, 6)
 
     def packets(self, start_s: float) -> Iterator[Read]:
-        """From the last key frame at or before that time. This may replace `stream`, and ends earlier reads."""
+        """From the last key frame at or before that time. This may replace `stream`, and ends other reads."""
         if self._survey is not None:
             return self._surveyed(self._survey, start_s)
         back_s = 0.0
@@ -175,6 +179,8 @@ class Track:
             )
         if self.format in ("mov", "matroska", "mxf"):  # Others' headers are guesses, or often wrong.
             cut_off |= promised_s > end_s + 0.5 and self._short_of_bytes(promised_s)
+        if self.format == "mpegts":
+            cut_off |= all((self.container.size or 0) % size for size in TRANSPORT_PACKET_BYTES)
         end_s = round(end_s, 6)
         return end_s, max(promised_s, end_s + self.step_s) if cut_off else end_s
 

@@ -14,7 +14,7 @@ from indexer.config import Keyframes
 from indexer.video import keyframes
 from indexer.video.bars import content_box, is_flat, lit_box
 from indexer.video.cuts import CONTEXT_S, Boundary, find_boundaries
-from indexer.video.decoding import Decoding
+from indexer.video.decoding import HELD_S, Decoding
 from indexer.video.display import Display
 from indexer.video.likeness import TINY_WH, distance
 from indexer.video.model import Keyframe, Scan, Span
@@ -59,7 +59,7 @@ class Scanner:
         return Scan(cuts_s, frames, content_xyxy, self._gaps(run.damaged_s))
 
     def _cell(self, time_s: float) -> int:
-        """Cells begin half a gap in, away from the round times at which made-up videos have their cuts."""
+        """Cells begin half a gap in, away from the round times at which slide shows have their cuts."""
         return math.floor((time_s + 0.002) / self._grid_s + 0.5)
 
     def _decode(self, skipping: bool) -> Decoding:
@@ -77,16 +77,19 @@ class Scanner:
                 self._tinies[time_s] = self._display.tiny(frame)
             if start_s <= time_s < end_s and self._cell(time_s) != self._cell(last[0] if last else 0):
                 self._keep(time_s, frame)
+            if last and time_s - last[0] >= HELD_S and start_s <= last[0] < end_s:
+                self._keep(*last)
             last = time_s, frame
             if time_s >= end_s + CONTEXT_S:
                 break
         return run
 
     def _keep(self, time_s: float, frame: av.VideoFrame) -> None:
-        self._candidates[time_s] = self._display.reduce(frame, self._size_for(self._tinies[time_s]))
+        if time_s not in self._candidates:
+            self._candidates[time_s] = self._display.reduce(frame, self._size_for(self._tinies[time_s]))
 
     def _size_for(self, tiny: Array) -> tuple[int, int]:
-        """The size of the whole frame at which its lit part, which may be all that bars leave, has enough pixels."""
+        """The size of the frame at which its lit part, perhaps all that bars leave, has enough pixels."""
         x0, y0, x1, y1 = lit_box(tiny)
         share = max((x1 - x0) * (y1 - y0) / math.prod(TINY_WH), LEAST_CONTENT)
         size_wh, enough_px = self._display.size_wh, self._picture_px / share
@@ -106,7 +109,7 @@ class Scanner:
                     break
 
     def _series(self) -> tuple[Array, Array]:
-        """The tiny frames in order, without the margins that are black in all: bars would dilute every change."""
+        """The tiny frames in order, without bars, which would dilute every change."""
         times_s = sorted(self._tinies)
         tinies = np.stack([self._tinies[time_s] for time_s in times_s])
         x0, y0, x1, y1 = content_box([tinies.max(axis=0)])
@@ -148,6 +151,7 @@ class Scanner:
         settled = np.ones(len(times_s), bool)
         for one in boundaries:
             settled &= np.abs(times_s - one.time_s) > one.reach_s + SETTLE_S
+        settled[:-1] |= np.diff(times_s) >= HELD_S
         chosen_s: list[float] = []
         for start_s, end_s in pairwise(edges_s):
             own = candidate & (start_s <= times_s) & (times_s < end_s)

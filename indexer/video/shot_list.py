@@ -34,7 +34,7 @@ class ShotList:
         return any(column in row.cells for row in self.rows)
 
     def cuts_s(self, info: VideoInfo) -> list[float]:
-        """Where shots begin, the first aside. What lies between one's end and the next one's start is a shot too."""
+        """Where shots begin, the first aside. What the list leaves out between two shots is a shot too."""
         fps = float(info.fps)
         if self.has("start"):
             column, starts_s = "start", [row.seconds("start", fps) for row in self.rows]

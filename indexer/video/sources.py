@@ -15,9 +15,11 @@ from indexer.video.model import Source
 from indexer.video.packets import Track
 from indexer.video.shot_list import read_shot_list
 
-VIDEO_SUFFIXES = frozenset(
-    [".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".h265", ".hevc", ".ivf", ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".wtv", ".y4m"]
-)
+VIDEO_SUFFIXES = {
+    ".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".f4v", ".flv", ".h264", ".h265", ".hevc", ".ivf",
+    ".m2t", ".m2ts", ".m2v", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv",
+    ".qt", ".rm", ".rmvb", ".tod", ".ts", ".vob", ".webm", ".wmv", ".wtv", ".y4m",
+}  # fmt: skip
 SYSTEM_FOLDERS = ("$RECYCLE.BIN", "System Volume Information", "@eaDir", "__MACOSX")
 OWN_SHOT_LISTS = ("shots.csv", "shots.json")
 """What a folder of keyframes may hold, in place of a list that is named."""
@@ -38,7 +40,7 @@ def open_source(path: Path, shot_list: Path | None = None) -> Iterator[Source]:
 def find_videos(paths: Iterable[Path]) -> list[Path]:
     """Absolute paths, each once. A file that is named is taken whatever its extension, or if it is missing.
 
-    A folder gives the videos anywhere below it. With none, but with pictures of its own, it is one of keyframes.
+    A folder gives the videos anywhere below it. With none, it is taken for a folder of keyframes.
     """
     found: list[Path] = []
     for path in (Path(os.path.abspath(one)) for one in paths):  # noqa: PTH100 - resolve() would follow links

@@ -80,7 +80,7 @@ def as_displayed(image: Image.Image) -> tuple[Array, Array | None]:
 
 
 def to_bytes(values: Array) -> Array:
-    """Any depth as uint8. Floats and booleans run to 1, unless they go well past it; uint16 runs to 65,535."""
+    """Any depth as uint8. Floats run to 1, unless they go well past it; uint16 runs to 65,535."""
     if values.dtype.kind == "u" and values.dtype.itemsize == 2:
         return (values >> 8).astype(np.uint8)
     if values.dtype.kind in "bf":

@@ -85,8 +85,8 @@ def test_every_way_to_give_a_picture(tmp_path):
 
 def test_heic_on_standard_input_in_a_fresh_process():
     code = (
-        "import sys; from keyobj_search.pictures import load_picture; lazy = 'pillow_heif' not in sys.modules;"
-        "print(lazy, load_picture(sys.stdin.buffer)[0].shape)"
+        "import sys; from keyobj_search.pictures import load_picture;"
+        "print('pillow_heif' not in sys.modules, load_picture(sys.stdin.buffer)[0].shape)"
     )
     done = subprocess.run(
         [sys.executable, "-c", code], input=saved(Image.fromarray(RGB), "HEIF"), capture_output=True

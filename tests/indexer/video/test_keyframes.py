@@ -74,3 +74,9 @@ def test_stretches_tile_the_video(duration_s):
     assert (spans[0][0], spans[-1][1]) == (0, duration_s)
     assert all(a[1] == b[0] for a, b in pairwise(spans))
     assert all(min(10, duration_s) <= end_s - start_s <= 120 for start_s, end_s in spans)
+
+
+def test_a_screen_that_rests_after_a_cut_is_seen(tmp_path):
+    frames = [scenery(1), scenery(2), *shot(2, 50, pan=3)]
+    times_s = [0, 5.1, *(15 + np.arange(50) / 25)]
+    assert 5.1 in read(write_film(tmp_path / "a.mkv", frames, times_s=times_s)).times_s

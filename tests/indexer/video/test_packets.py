@@ -1,12 +1,13 @@
 """Containers, codecs, clocks and damage."""
 
 import struct
+from contextlib import suppress
 
 import av
 import numpy as np
 import pytest
 
-from indexer.errors import InputError
+from indexer.errors import InputError, VideoError
 from indexer.video.sources import open_source
 from tests.films import shot, write_film
 from tests.indexer.video.reading import CUTS_S, FRAMES, assert_shows, difference, read, remux
@@ -175,11 +176,15 @@ def test_damage_is_reported_and_the_rest_keeps_its_times(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi", "mxf"])
 def test_a_file_cut_off_is_read_up_to_there(tmp_path, suffix):
     codec = "mpeg2video" if suffix == "mxf" else "libx264"
+    index_first = {"movflags": "faststart"} if suffix == "mp4" else {}
     path = write_film(
-        tmp_path / f"a.{suffix}", FRAMES, codec=codec, options={"g": "25", "bf": "0", "sc_threshold": "1000000000" if suffix == "mxf" else "0"},
-        container_options={"movflags": "faststart"} if suffix == "mp4" else {},
-    )  # fmt: skip
-    path.write_bytes(path.read_bytes()[: position_at(path, 4) + 700])
+        tmp_path / f"a.{suffix}",
+        FRAMES,
+        codec=codec,
+        options={"g": "25", "bf": "0"},
+        container_options=index_first,
+    )
+    path.write_bytes(path.read_bytes()[: position_at(path, 4) + 90])
     seen = read(path)
     assert seen.cuts_s == pytest.approx(CUTS_S)
     assert seen.info.duration_s == pytest.approx(4, abs=0.1)
@@ -193,3 +198,34 @@ def test_a_file_cut_off_is_read_up_to_there(tmp_path, suffix):
 def test_a_time_outside_the_video(clean, time_s):
     with open_source(clean) as source, pytest.raises(InputError, match="from 0 to 6"):
         source.picture_at(time_s)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"x264-params": "open-gop=1:keyint=24:scenecut=0:b-adapt=0"}),
+        ("a.ts", "libx264", {"x264-params": "open-gop=1:keyint=24:scenecut=0:b-adapt=0"}),
+        ("a.mkv", "libx264", {"x264-params": "intra-refresh=1:keyint=25"}),
+        ("a.mp4", "libx265", {"x265-params": "log-level=none:pools=none:temporal-layers=3:keyint=24"}),
+    ],
+)
+def test_key_frames_that_lean_on_others(tmp_path, name, codec, options):
+    assert_shows(write_film(tmp_path / name, FRAMES, codec=codec, options=options))
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
+def test_random_damage_gives_a_result_or_a_clear_error(tmp_path, suffix):
+    path, random = tmp_path / f"a.{suffix}", np.random.default_rng(0)
+    whole, results = write_film(path, FRAMES[:75], options=GOP).read_bytes(), 0
+    for _ in range(12):
+        data = bytearray(whole)
+        for at in random.integers(len(data), size=3):
+            size = min(int(random.choice([1, 8, 1000])), len(data) - at)
+            data[at : at + size] = random.bytes(size)
+        path.write_bytes(data)
+        with suppress(VideoError):
+            seen = read(path)
+            assert seen.times_s == sorted(set(seen.times_s))
+            assert all(0 <= time_s < seen.info.duration_s for time_s in seen.times_s + seen.cuts_s)
+            results += bool(seen.keyframes)
+    assert results >= 4

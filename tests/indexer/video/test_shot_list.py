@@ -35,14 +35,14 @@ def listed(tmp_path, text, encoding="utf-8"):
     [
         ("start,end\n0,1.6\n1.6,4\n4,6\n", "utf-8"),
         (
-            'Shots of my film;;\r\n;;\r\nNote; Start (s) ;END\r\n"a;\nb";0;1,56\r\n;;\r\nç;1,6;3,96\r\n;4;6\r\n',
+            'My film;;\r\n;;\r\nNote; Start (s) ;END\r\n"a;\nb";0;1,56\r\n;;\r\nç;1,6;3,96\r\n;4;6\r\n',
             "utf-8-sig",
         ),
         (
             "In\tOut\r\n00:00:04:00\t00:00:06:00\r\n00:00:00:00\t00:00:01:15\r\n00:00:01:15\t00:00:04:00\r\n",
             "utf-16",
         ),
-        ("sep=;\nstart\n0:01,59\n0:00:04.01\n".replace("0:01,59", '"0:01,59"'), "utf-8"),
+        ('sep=;\nstart\n"0:01,59"\n0:00:04.01\n', "utf-8"),
         ("start\n0\n1,6\n4\n", "utf-8"),
         ("start,end\n1.6,4\n", "utf-8"),
         ("shot,first frame\n1,1\n2,41\n3,101\n", "utf-8"),
