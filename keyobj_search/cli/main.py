@@ -1,5 +1,7 @@
 """The table of commands, and the one place where an error becomes a message."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -41,6 +43,7 @@ for command in (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command. Returns its exit status."""
+    atexit.register(gc.freeze)  # A last garbage collection would be a tenth of a short query's time.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     if not (sys.argv[1:] if arguments is None else arguments):
