@@ -10,6 +10,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -58,7 +59,11 @@ class Row(msgspec.Struct):
 def cpu_seconds() -> float:
     """Of this process and its workers, ended or alive."""
     me = psutil.Process()
-    return sum(sum(process.cpu_times()[:4]) for process in [me, *me.children(recursive=True)])
+    total_s = time.process_time() + sum(me.cpu_times()[2:4])
+    for child in me.children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total_s += sum(child.cpu_times()[:4])
+    return total_s
 
 
 def timed(work: Callable[[], T]) -> tuple[T, Cost]:
@@ -80,7 +85,7 @@ def frame_times(benchmark: Benchmark) -> list[float]:
 def frames(video: Path, times_s: list[float]) -> Iterator[Array]:
     """The frames shown at ascending times, from one threaded pass."""
     with av.open(str(video)) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         decoded = container.decode(video=0)
         shown, coming = next(decoded), next(decoded, None)
         origin_s = shown.time

@@ -10,7 +10,8 @@ from indexer.selection.solvers import confidences, reweighted
 
 AFFINE_WEIGHT = 30
 """A constant coordinate this many times the points' spread holds each column of S to a sum of one."""
-STEPS = 20
+STEPS = 80
+"""Without the locality prior, or at a small alpha1, a ranking settles far more slowly than in indexing."""
 OUTLIER_SPARSITY = 2
 """Times the representatives' mean row sparsity index, which falls as the pool grows."""
 DENSITY_NEIGHBOURS = 0.02
@@ -23,9 +24,16 @@ def _points(vectors: Array, settings: Selection) -> Array:
     return unit(vectors[:, : settings.dimensions])
 
 
-def sds(vectors: Array, priors: Array, settings: Selection) -> Array:
+def settled_llr_sds(vectors: Array, priors: Array, settings: Selection) -> Array:
+    """Eq. 4, with as many steps as its rivals get."""
+    weights = priors if settings.priors else None
+    problem = pose(_points(vectors, settings), settings.k, settings.alpha1, settings.alpha2, weights)
+    return confidences(problem, STEPS)
+
+
+def sds(vectors: Array, priors: Array, settings: Selection, steps: int = STEPS) -> Array:
     """Sparse dictionary selection, Eq. 1."""
-    return confidences(pose(_points(vectors, settings), 1, settings.alpha1, None), STEPS)
+    return confidences(pose(_points(vectors, settings), 1, settings.alpha1, None), steps)
 
 
 def llr(vectors: Array, priors: Array, settings: Selection) -> Array:
@@ -37,9 +45,9 @@ def objectness(vectors: Array, priors: Array, settings: Selection) -> Array:
     return priors
 
 
-def smrs(vectors: Array, priors: Array, settings: Selection) -> Array:
+def smrs(vectors: Array, priors: Array, settings: Selection, steps: int = STEPS) -> Array:
     """Sparse modelling representative selection (Elhamifar et al., 2012)."""
-    return confidences(affine_problem(_points(vectors, settings), settings.alpha1), STEPS)
+    return confidences(affine_problem(_points(vectors, settings), settings.alpha1), steps)
 
 
 def smrs_without_outliers(vectors: Array, priors: Array, settings: Selection) -> Array:

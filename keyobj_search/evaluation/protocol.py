@@ -1,6 +1,8 @@
 """Sections 5.4 and 5.5 of Meng et al.: every selector on the same pools of proposals."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from msgspec.structs import replace
 from indexer.arrays import Array
 from indexer.config import Selection
 from indexer.selection import rivals
-from indexer.selection.key_objects import Selector, at_random, llr_sds
+from indexer.selection.key_objects import Selector, at_random
 from keyobj_search.evaluation.findings import Curves, Gallery, Say, Section, Table, cell
 from keyobj_search.evaluation.pictures import marked
 from keyobj_search.evaluation.pools import MIN_KEYFRAMES, Opener, Pool
@@ -22,6 +24,7 @@ TENTH = RATIOS.index(0.1)
 ALPHA2S = (-3, -2, -1, -0.5, 0, 1)
 SDS_ALPHAS = (2, 3, 5, 10, 15, 20, 30)
 SMRS_ALPHAS = (2, 3, 5, 10, 20, 30)
+TUNING_STEPS = 20
 TOPICAL_PROPOSALS, TOPICAL_PICKS, TOPICAL_OVERLAP = 100, 8, 0.5
 """Section 5.4, which also sets k = 3, alpha1 = 2 and alpha2 = -1."""
 OURS = "LLR-SDS"
@@ -41,20 +44,22 @@ def compare(
 ) -> tuple[dict[str, Outcome], dict[str, float]]:
     """Each selector's outcome, and the alpha that suits SDS and SMRS best, as the paper grants them."""
 
+    runs = count(1)
+
     def run(selector: Selector, **changes: Any) -> Outcome:
-        say(f"Selecting with {getattr(selector, '__name__', '')}")
+        say(f"Comparing selectors: run {next(runs)}")
         return measure(pools, selector, replace(settings, **changes), sizes)
 
-    def tuned(selector: Selector, alphas: Sequence[float]) -> tuple[float, Outcome]:
-        tried = [(alpha, run(selector, alpha1=alpha)) for alpha in alphas]
-        return max(tried, key=lambda pair: pair[1].recall(overlap).mean())
+    def best_alpha(selector: Selector, alphas: Sequence[float]) -> float:
+        return max(alphas, key=lambda alpha: run(selector, alpha1=alpha).recall(overlap).mean())
 
-    (sds_alpha, sds), (smrs_alpha, smrs) = tuned(rivals.sds, sds_alphas), tuned(rivals.smrs, SMRS_ALPHAS)
+    sds_alpha = best_alpha(partial(rivals.sds, steps=TUNING_STEPS), sds_alphas)
+    smrs_alpha = best_alpha(partial(rivals.smrs, steps=TUNING_STEPS), SMRS_ALPHAS)
     outcomes = {
-        OURS: run(llr_sds, priors=False),
-        "LLR-wSDS": run(llr_sds, priors=True),
-        "SDS": sds,
-        "SMRS": smrs,
+        OURS: run(rivals.settled_llr_sds, priors=False),
+        "LLR-wSDS": run(rivals.settled_llr_sds, priors=True),
+        "SDS": run(rivals.sds, alpha1=sds_alpha),
+        "SMRS": run(rivals.smrs, alpha1=smrs_alpha),
         "SMRS with outlier removal": run(rivals.smrs_without_outliers, alpha1=smrs_alpha),
         "LLR": run(rivals.llr),
         "K-medoids": run(rivals.k_medoids),
@@ -80,7 +85,10 @@ def selection_section(
     )
     say("Varying alpha2")
     sweep = {"SDS": measure(pools, rivals.sds, settings, by_ratio)}
-    sweep |= {f"{one:g}": measure(pools, llr_sds, replace(settings, alpha2=one), by_ratio) for one in ALPHA2S}
+    sweep |= {
+        f"{one:g}": measure(pools, rivals.settled_llr_sds, replace(settings, alpha2=one), by_ratio)
+        for one in ALPHA2S
+    }
     sweep["LLR"] = outcomes["LLR"]
 
     names = np.array([name for pool in pools for name in pool.shot.tracks])

@@ -11,7 +11,7 @@ from indexer.config import Config, load_config
 from indexer.errors import InputError
 from indexer.features.fitting import fit_to_footage
 from indexer.features.projection import FROM_FOOTAGE, Projection, named_projection
-from indexer.library.store import DATA_FILE, close_store, open_store
+from indexer.library.store import DATA_FILE, open_store
 from indexer.pipeline.run import FITTING_FRAMES
 from indexer.video.sources import open_source
 from keyobj_search.building import index
@@ -21,6 +21,7 @@ from keyobj_search.evaluation.findings import Findings, Say, Section
 from keyobj_search.evaluation.groundhog_data import find_layout
 from keyobj_search.evaluation.pools import MIN_KEYFRAMES, labelled_shots, make_pools
 from keyobj_search.evaluation.protocol import selection_section
+from keyobj_search.evaluation.sampling import make_cases, sampler_section
 from keyobj_search.evaluation.searching import search_section
 from keyobj_search.evaluation.synthetic import synthetic_section
 from keyobj_search.library import Library
@@ -122,7 +123,7 @@ class Trial:
                 indexing_s = time.perf_counter() - began
             library = Library(place)
             if not self._library:
-                cleanup.callback(close_store, library.stores[0])  # Windows cannot delete an open file.
+                cleanup.callback(library.stores[0].environment.close)  # Windows cannot delete an open file.
             return search_section(
                 self._folder, self._benchmark, library, self._config, indexing_s, self._say, self._pictures
             )
@@ -134,11 +135,10 @@ class Trial:
         )
 
     def sampler(self) -> Section:
-        from keyobj_search.evaluation.sampling import sampler_section
-
         by_patches = self._config.features.pooling == "patches"
         projection = self._projection if by_patches else None
-        return sampler_section(self._open, self.shots, self._config, projection, self._say, self._pictures)
+        cases = make_cases(self._open, self.shots, self._config, projection, self._say)
+        return sampler_section(cases, self._config.search, self._say, self._open if self._pictures else None)
 
 
 def _groundhog_day(data: Path, config: str, pictures: bool, say: Say) -> Findings:
