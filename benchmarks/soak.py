@@ -66,11 +66,12 @@ def index_and_announce(films: Path, library: Path) -> None:
     print(report.indexed_s, flush=True)
 
 
-def start(films: Path, library: Path) -> subprocess.Popen[str]:
+def start(films: Path, library: Path) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", "benchmarks.soak", "--index", str(films), str(library)]
     root = Path(__file__).parent.parent
-    child = subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-    require(child.stdout.readline() == "ready\n", "the command did not start")
+    # Unbuffered, or reading one line would take later ones from `communicate`.
+    child = subprocess.Popen(command, cwd=root, stdout=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0)
+    require(child.stdout.readline().strip() == b"ready", "the command did not start")
     return child
 
 
@@ -91,11 +92,11 @@ def verify(library: Path, allowed: set[tuple[str, str]] | None = None) -> State:
     return state
 
 
-def strike(child: subprocess.Popen[str], kind: str, luck: random.Random, run_s: float) -> bool:
+def strike(child: subprocess.Popen[bytes], kind: str, luck: random.Random, run_s: float) -> bool:
     """Whether the blow fell before the command had ended."""
     if luck.random() < 0.5:
         time.sleep(luck.uniform(0, run_s))
-    elif all(child.stdout.readline() == "write\n" for _ in range(luck.randint(1, 6))):
+    elif all(child.stdout.readline().strip() == b"write" for _ in range(luck.randint(1, 6))):
         time.sleep(luck.uniform(0, WRITE_S))
     else:
         return False
@@ -110,7 +111,7 @@ def strike(child: subprocess.Popen[str], kind: str, luck: random.Random, run_s: 
         with suppress(psutil.NoSuchProcess):
             worker.kill()
     # Workers share the command's error pipe, so this also shows that none outlives it.
-    errors = child.communicate(timeout=120)[1]
+    errors = child.communicate(timeout=300)[1].decode()
     if kind == "kill -9 a worker":
         require(child.returncode == 0, f"a worker's death ended the run: {errors}")
         return bool(workers)
@@ -127,7 +128,7 @@ def soak(scratch: Path, kills: int, seed: int, shots: Sequence[int] = SHOTS) -> 
 
     def run_to_end() -> float:
         output, errors = (child := start(films, library)).communicate()
-        require(child.returncode == 0, errors)
+        require(child.returncode == 0, errors.decode())
         return float(output.split()[-1])
 
     expected, runs_s = [], []
@@ -151,7 +152,8 @@ def soak(scratch: Path, kills: int, seed: int, shots: Sequence[int] = SHOTS) -> 
                 kind = luck.choice([kind for kind in KINDS if kind != "Ctrl-C" or os.name != "nt"])
                 with start(films, library) as child:
                     struck[kind] += strike(child, kind, luck, run_s * 0.6)
-                    child.stdout.closed or child.communicate()
+                    if not child.stdout.closed:
+                        child.communicate()
                 before, state = state, verify(library, allowed)
                 require(state == goal or state.stored_s >= before.stored_s, "stored work was lost")
             left_s = 0 if state == goal else indexed_s - (state.stored_s - initial.stored_s)

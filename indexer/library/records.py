@@ -52,7 +52,12 @@ class Identity(Record, frozen=True, dict=True):
     @cached_property
     def config(self) -> Config:
         search = {key: self.settings["search"].get(key, usual) for key, usual in _default_search().items()}
-        return msgspec.convert(self.settings | {"search": search}, Config)
+        try:
+            return msgspec.convert(self.settings | {"search": search}, Config)
+        except msgspec.ValidationError as error:
+            raise LibraryError(
+                f"The library's config is not one that this keyobj knows: {error}. Upgrade keyobj."
+            ) from None
 
     def differences(self, other: "Identity") -> list[str]:
         return self.config.differences(other.config) or [
