@@ -1,23 +1,23 @@
 """What the routes share: the library, which may not exist yet, the indexing job and the caches."""
 
-import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import anyio
 import numpy as np
 from fastapi import Depends, HTTPException, Request
 
-from indexer.errors import KeyobjError, LibraryError
+from indexer.errors import InputError, KeyobjError, LibraryError
 from indexer.features.runtimes import Device
 from indexer.library.store import DATA_FILE
 from keyobj_search.library import Library, library_folder
 from keyobj_search.text import printable
+from keyobj_search.threads import THREADS
 from keyobj_search.web.cache import FileCache
 from keyobj_search.web.indexing import Indexing
+from keyobj_search.web.turns import Turns
 
 if TYPE_CHECKING:
     from indexer.library.records import Video
@@ -36,8 +36,7 @@ class Workspace:
         self.scratch = Path(self._scratch.name)
         self.clips = FileCache(self.scratch / "clips", CLIP_BYTES)
         self.pictures = FileCache(pictures, PICTURE_BYTES)
-        self.cores = anyio.CapacityLimiter(max(2, os.cpu_count() or 1))
-        """More searches at once than cores would only take memory."""
+        self.searches, self.conversions = Turns(max(2, THREADS)), Turns(2)
         self._library: Library | None = None
 
     def opened(self) -> Library | None:
@@ -54,7 +53,7 @@ class Workspace:
 
     def video(self, video_id: str) -> "Video":
         """By id alone: the library would also take a path."""
-        with suppress(LibraryError):
+        with suppress(InputError):
             if (video := self.library.video(video_id)).id == video_id:
                 return video
         raise HTTPException(404, "That video is not in the library. Add it, or choose another.")

@@ -1,14 +1,11 @@
 """Searching, and saved objects."""
 
-import io
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 from fastapi import APIRouter, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.exceptions import HTTPException
-from PIL import Image
 
 from indexer.arrays import fit_area, resize
 from keyobj_search.pictures import load_picture
@@ -20,7 +17,9 @@ from keyobj_search.web.schema import Answer, Name, SaveRequest, Searched, Search
 from keyobj_search.web.workspace import Shared, Workspace
 
 VEIL_PX = 512 * 512
-VEIL_OPACITY = 190
+VEIL_OPACITY = 170
+OUTLINED = 0.4
+"""The weight from which a part of the box is shown as object."""
 
 router = APIRouter(tags=["search"])
 
@@ -28,10 +27,7 @@ router = APIRouter(tags=["search"])
 @router.post("/search")
 async def search(workspace: Shared, query: SearchRequest, request: Request) -> Answer:
     """Find one object. Hits are those of `keyobj query --json`."""
-    async with workspace.cores:
-        if await request.is_disconnected():  # The page drops a search when the user draws again.
-            raise HTTPException(499)
-        return await run_in_threadpool(_search, workspace, query)
+    return await workspace.searches.run(request, _search, workspace, query)
 
 
 def _search(workspace: Workspace, query: SearchRequest) -> Answer:
@@ -56,13 +52,21 @@ def _search(workspace: Workspace, query: SearchRequest) -> Answer:
 
 
 @router.post("/object-map", **binary("image/png"))
-def object_map(workspace: Shared, shown: Shown) -> Response:
-    """A veil to lay over the exemplar's box: clear on what is taken to be the object, and dark elsewhere."""
-    weights = object_weights(workspace, shown)
-    weights = resize(weights.astype(np.float32), fit_area(weights.shape[::-1], VEIL_PX)).clip(0, 1)
-    veil, file = (VEIL_OPACITY * (1 - weights)).astype(np.uint8), io.BytesIO()
-    Image.fromarray(np.dstack([np.zeros_like(veil), veil])).save(file, "PNG", compress_level=1)
-    return Response(file.getvalue(), media_type="image/png")
+async def object_map(workspace: Shared, shown: Shown, request: Request) -> Response:
+    """A veil for the exemplar's box, which outlines what is taken to be the object and dims the rest."""
+    return Response(await workspace.searches.run(request, _veil, workspace, shown), media_type="image/png")
+
+
+def _veil(workspace: Workspace, shown: Shown) -> bytes:
+    weights = object_weights(workspace, shown).astype(np.float32)
+    weights = resize(weights, fit_area(weights.shape[::-1], VEIL_PX))
+    veil = np.zeros((*weights.shape, 4), np.uint8)
+    veil[..., 3] = np.interp(weights, (OUTLINED - 0.15, OUTLINED + 0.05), (VEIL_OPACITY, 0))
+    outlines = cv2.findContours(
+        (weights > OUTLINED).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
+    )[0]
+    cv2.drawContours(veil, outlines, -1, (255, 255, 255, 220), 2, cv2.LINE_AA)
+    return cv2.imencode(".png", veil)[1].tobytes()
 
 
 @router.post("/saved")

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import fastapi
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 
 from indexer.errors import InputError, VideoError
@@ -91,23 +91,27 @@ def file(workspace: Shared, id: VideoId) -> Response:
 
 
 @router.get("/videos/{id}/clip", **binary("video/mp4"))
-def clip(workspace: Shared, id: VideoId, start: Seconds, end: Seconds) -> Response:
+async def clip(workspace: Shared, id: VideoId, start: Seconds, end: Seconds, request: Request) -> Response:
     """A span converted to H.264 and AAC. Takes range requests."""
+    workspace.video(id)
+    name = f"{id}-{start:.4f}-{end:.4f}.mp4"
+    path = workspace.clips.find(name) or await workspace.conversions.run(
+        request, _convert, workspace, id, start, end, name
+    )
+    # Each use touches the file, so the usual validators would tell the browser that it has changed.
+    headers = {"ETag": f'"{name}"', "Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
+    return FileResponse(path, headers=headers, media_type="video/mp4")
+
+
+def _convert(workspace: Workspace, video_id: str, start: float, end: float, name: str) -> Path:
     from keyobj_search.exports.clips import transcode
 
-    video = _playable(workspace, id)
-    if not start < min(end, video.info.duration_s) or end - start > LONGEST_CLIP_S:
+    video = _playable(workspace, video_id)
+    if end - start > LONGEST_CLIP_S:
         raise InputError(
             f"Cannot convert {start:g} to {end:g} s. Ask for up to {LONGEST_CLIP_S} s of the video."
         )
-
-    def convert(out: Path) -> None:
-        transcode(video.path, start, min(end, video.info.duration_s), out)
-
-    name = f"{id}-{start:.4f}-{end:.4f}.mp4"
-    # Each use touches the file, so the usual validators would tell the browser that it has changed.
-    headers = {"ETag": f'"{name}"', "Last-Modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
-    return FileResponse(workspace.clips.get(name, convert), headers=headers, media_type="video/mp4")
+    return workspace.clips.get(name, lambda out: transcode(video.path, start, end, out))
 
 
 def _playable(workspace: Workspace, video_id: str) -> "Video":

@@ -1,4 +1,4 @@
-// How the page's parts hear of changes: route, library, search, marks, selects, time, player and tool.
+// How the page's parts hear of changes: route, library, search, stale, marks, selects, time, player and tool.
 
 const bus = new EventTarget();
 

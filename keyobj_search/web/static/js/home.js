@@ -10,6 +10,7 @@ import { cutout, thumbnail } from "./thumbnails.js";
 import { clock, count, length } from "./words.js";
 
 const FILTER_FROM = 6;
+const rows = new Map(); // Kept, so that the page does not flicker while videos are being added.
 const list = h(".videos");
 const filter = h("input", { type: "search", placeholder: "Filter by name or folder", "aria-label": "Filter videos", oninput: drawVideos });
 
@@ -18,7 +19,9 @@ export function keyObjects(video) {
   const tiles = h(".objects", {}, Array.from({ length: 8 }, () => h("span.blank")));
   const tile = ({ time, box }) => {
     const exemplar = { video: video.id, time, box };
-    return h("a.object", { href: href(finding(exemplar)), title: `Find this object, seen at ${clock(time)}` }, cutout(exemplar));
+    const link = h("a.object", { href: href(finding(exemplar)), title: `Find this object, seen at ${clock(time)}` }, cutout(exemplar));
+    link.style.setProperty("--shape", Math.max(0.6, Math.min(1.8, (box[2] - box[0]) / (box[3] - box[1]))));
+    return link;
   };
   return whenSeen(tiles, () =>
     summaryOf(video.id).then(
@@ -57,7 +60,14 @@ function savedChip(name) {
 
 function drawVideos() {
   const shown = library.videos.filter((video) => video.path.toLowerCase().includes(filter.value.toLowerCase()));
-  fill(list, shown.length ? paged(h(""), shown, videoRow, 12) : h("p.state", {}, "No video has that in its path."));
+  const row = (video) => {
+    const key = JSON.stringify(video);
+    return rows.get(key) ?? rows.set(key, videoRow(video)).get(key);
+  };
+  const before = list.querySelectorAll(".video").length;
+  const page = paged(h(""), shown, row, 12);
+  page.reach(before - 1);
+  fill(list, shown.length ? page : h("p.state", {}, "No video has that in its path."));
 }
 
 function draw() {
@@ -68,6 +78,7 @@ function draw() {
       h("button.primary", { onclick: addFootage }, icon("plus"), "Choose a folder"),
     ));
   }
+  const [top, typing] = [$("#home").scrollTop, document.activeElement === filter];
   drawVideos();
   fill($("#home"),
     saved.length > 0 && [h("header", {}, h("h2", {}, "Saved objects")), h(".chips", {}, saved.map(savedChip))],
@@ -77,8 +88,10 @@ function draw() {
       videos.length >= FILTER_FROM && filter,
     ),
     list,
-    pending.length > 0 && h("p.dim", { title: pending.join("\n") }, `${count(pending.length, "video")} begun and not searchable yet.`),
+    pending.length > 0 && h("p.dim", { title: pending.join("\n") }, `${count(pending.length, "video")} not indexed yet.`),
   );
+  $("#home").scrollTop = top;
+  if (typing) filter.focus();
 }
 
 on("library", draw);

@@ -6,10 +6,8 @@ import { player } from "./player.js";
 import { followLink } from "./search.js";
 import { size } from "./stage.js";
 
-let objects = [];
+let objects = []; // The most distinct first.
 let lit, pointer, loaded, timer;
-
-const area = ({ box: [x0, y0, x1, y1] }) => (x1 - x0) * (y1 - y0);
 
 /** How far from a box's middle a point is: 0 there, 1 at the edge. */
 function offCentre({ box: [x0, y0, x1, y1] }, [x, y]) {
@@ -23,12 +21,13 @@ function light(object, others = []) {
   $("#stage").classList.toggle("linked", Boolean(lit));
 }
 
-/** Key objects nest, so the one that is lit is the one that the pointer is most in the middle of. */
+/** Key objects overlap. The one that is lit is distinct, and has the pointer near its middle. */
 export function hover(point) {
   pointer = point;
   const under = point ? objects.filter((object) => offCentre(object, point) <= 1) : [];
-  under.sort((a, b) => offCentre(a, point) - offCentre(b, point));
-  light(under[0], under.slice(1, 3));
+  const cost = (object) => offCentre(object, point) + objects.indexOf(object) / objects.length;
+  under.sort((a, b) => cost(a) - cost(b));
+  light(under[0], under.slice(1, 2));
 }
 
 export function cycleLinks(direction) {
@@ -55,7 +54,7 @@ function load() {
   timer = setTimeout(async () => {
     const found = await get(`videos/${video.id}/objects`, { t: time });
     if (wanted !== loaded) return;
-    objects = found.sort((a, b) => area(b) - area(a));
+    objects = found;
     hover(pointer);
   }, 60);
 }

@@ -5,7 +5,7 @@ import { emit, on } from "./events.js";
 import { iconButton } from "./icons.js";
 import { kept, library, refreshLibrary, videoOf } from "./library.js";
 import { route } from "./route.js";
-import { forgetAnswers, holds, requery, subject } from "./search.js";
+import { forgetAnswers, holds, requery, runSearch, subject } from "./search.js";
 
 let objects = {}; // For each object: {name, exemplar or saved, right, wrong}
 
@@ -41,7 +41,9 @@ export function toggleMark(hit, verdict) {
 
 const indexed = ({ right, wrong }) => ({ right: right.filter(({ video }) => videoOf(video)), wrong: wrong.filter(({ video }) => videoOf(video)) });
 
-export const searchAgain = () => route.query && requery(indexed(marks()));
+export function searchAgain() {
+  if (route.query) marksAreNew() ? requery(indexed(marks())) : runSearch(true);
+}
 
 export function marksAreNew() {
   const { right = [], wrong = [] } = route.query;

@@ -84,6 +84,7 @@ async function settle() {
 }
 
 function tick(now) {
+  cancelAnimationFrame(frameRequest);
   if (!player.playing) return;
   const { mode, time, video } = player;
   if (mode === "keyframes") {
@@ -136,6 +137,7 @@ function giveUp() {
 
 element.onerror = giveUp;
 element.onloadedmetadata = () => element.videoWidth || giveUp(); // A browser may play the sound alone.
+element.ontimeupdate = () => document.hidden && tick(performance.now()); // A hidden tab gets no frames.
 element.onwaiting = () => set({ waiting: true });
 element.onseeked = element.oncanplay = () => {
   if (!piece || element.seeking || element.readyState < element.HAVE_CURRENT_DATA) return;

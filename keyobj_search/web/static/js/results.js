@@ -10,7 +10,7 @@ import { videoOf } from "./library.js";
 import { exportMarks, markOf, marks, marksAreNew, saveObject, searchAgain, toggleMark } from "./marks.js";
 import { player } from "./player.js";
 import { finding, href, route } from "./route.js";
-import { currentHit, requery, runSearch, search, showHit, stepHit } from "./search.js";
+import { peers, requery, runSearch, search, showHit, shownHit, stepHit } from "./search.js";
 import { isSelected, selectAll, toggleSelect } from "./selects.js";
 import { cutout, thumbnail } from "./thumbnails.js";
 import { hitStrip, isSure } from "./timeline.js";
@@ -23,7 +23,7 @@ let lists = [];
 let current, idleFor;
 
 /** What an export of the results holds: the confirmed hits, as corrected by the marks. */
-export const keptHits = () => search.hits.filter((hit) => isSure(hit) && markOf(hit) !== "wrong");
+export const keptHits = () => search.hits.filter(isSure);
 export const objectName = () => marks().name ?? "";
 
 function refreshCard(card, hit) {
@@ -95,7 +95,7 @@ function coverage() {
   return h("p.coverage.dim", {},
     `Searched ${count(videos, "video")}, ${length(duration)} in all. `,
     pending.length > 0 && `Not indexed yet: ${names}. `,
-    job.state === "running" && "Indexing is still going on, and these results will follow it.",
+    job.state === "running" && "Indexing is still going on.",
   );
 }
 
@@ -121,19 +121,20 @@ function drawMarks() {
   cards.forEach(refreshCard);
   const videos = [...new Set(search.hits.filter(isSure).map((hit) => hit.video_id))].map(videoOf);
   fill(strips, paged(h(""), videos, hitStrip));
-  fill(feedback, (right.length + wrong.length > 0 || marksAreNew()) && [
-    h("span", {}, `${right.length} right, ${wrong.length} wrong`),
-    h("button.link", { onclick: exportMarks }, "Export marks"),
-    h("button.primary", { onclick: searchAgain, disabled: !marksAreNew(), title: "Search again with these marks (R)" }, "Search again"),
-  ]);
+  const [marked, due] = [right.length + wrong.length > 0, marksAreNew() || search.stale];
+  fill(feedback,
+    marked && [h("span", {}, `${right.length} right, ${wrong.length} wrong`), h("button.link", { onclick: exportMarks }, "Export marks")],
+    search.stale && h("span.dim", {}, "The library has changed."),
+    (marked || due) && h("button.primary", { onclick: searchAgain, disabled: !due, title: "Search again (R)" }, "Search again"),
+  );
 }
 
 function drawCurrent(force = false) {
-  const hit = currentHit();
+  const hit = shownHit();
   if (hit === current && !force) return;
+  position.textContent = `${peers().indexOf(hit) + 1 || "–"} / ${peers().length}`;
   cards.get(current)?.removeAttribute("aria-current");
   current = hit;
-  position.textContent = `${search.hits.indexOf(hit) + 1 || "–"} / ${search.hits.length}`;
   for (const { hits, list } of lists) list.reach(hits.indexOf(hit))?.setAttribute("aria-current", true);
   if (!force && !player.playing) cards.get(hit)?.scrollIntoView({ block: "nearest" });
 }
@@ -159,6 +160,6 @@ function draw() {
 
 on("search", draw);
 on("player", drawIdle);
-on("marks", () => route.query && drawMarks());
+on("marks stale", () => route.query && drawMarks());
 on("selects", () => cards.forEach(refreshCard));
 on("time", drawCurrent);

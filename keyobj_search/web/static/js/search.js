@@ -7,10 +7,10 @@ import { go, route } from "./route.js";
 
 const REMEMBERED = 20;
 const answers = new Map(); // Makes back and forward instant.
-let asked, controller, jump;
+let asked, controller, jump, chosen;
 
 /** `hits` has the confirmed ones first. */
-export const search = { state: "idle", hits: [], answer: null, error: null };
+export const search = { state: "idle", hits: [], answer: null, error: null, stale: false };
 
 /** A query as the server takes it. */
 export const subject = ({ exemplar, saved, right = [], wrong = [] }) => ({
@@ -22,16 +22,29 @@ export const subject = ({ exemplar, saved, right = [], wrong = [] }) => ({
 export const holds = (hit, video, time) => hit.video_id === video && hit.start <= time + 0.002 && time + 0.002 < hit.end;
 export const currentHit = () => search.hits.find((hit) => holds(hit, player.video?.id, player.time));
 
+/** The same, unless it is a doubtful hit that the playhead has merely wandered into. */
+export function shownHit() {
+  const hit = currentHit();
+  return hit?.confirmed || hit === chosen ? hit : undefined;
+}
+
 /** Change the query, and stay on this frame. */
 export const requery = (changes) => go({ ...route, t: player.time, query: { ...route.query, ...changes } });
 
 export function showHit(hit, { play = false, replace = false } = {}) {
+  chosen = hit;
   go({ video: hit.video_id, t: hit.time, query: route.query, panel: route.panel }, { replace });
   seek(hit.time, play, hit.end);
 }
 
+/** What next and previous go through: the confirmed hits, unless a doubtful one has been chosen. */
+export function peers() {
+  const confirmed = search.hits.some((hit) => hit.confirmed) && shownHit()?.confirmed !== false;
+  return search.hits.filter((hit) => hit.confirmed === confirmed);
+}
+
 export function stepHit(direction) {
-  const { hits } = search;
+  const hits = peers();
   const at = hits.indexOf(currentHit());
   if (hits.length) showHit(hits.at(at < 0 ? Math.min(direction, 0) : (at + direction) % hits.length));
 }
@@ -44,7 +57,7 @@ export function followLink(exemplar) {
 
 function set(state, answer = null, error = null) {
   const hits = (answer?.hits ?? []).filter((hit) => videoOf(hit.video_id));
-  Object.assign(search, { state, answer, error, hits: hits.toSorted((a, b) => b.confirmed - a.confirmed) });
+  Object.assign(search, { state, answer, error, stale: false, hits: hits.toSorted((a, b) => b.confirmed - a.confirmed) });
   emit("search");
 }
 
@@ -80,6 +93,11 @@ on("route", runSearch);
 on("library", () => {
   const [before, now] = [contents, (contents = library.videos.map((video) => video.id).join())];
   answers.clear();
-  if (before !== undefined && before !== now) runSearch(true);
+  if (before === undefined || before === now || !route.query) return;
+  // Hits that someone is working through must not be swept away each time that a video is added.
+  const usable = search.hits.some((hit) => hit.confirmed) && search.hits.every((hit) => videoOf(hit.video_id));
+  if (!usable) return runSearch(true);
+  search.stale = true;
+  emit("stale");
 });
 export const forgetAnswers = () => answers.clear();

@@ -5,7 +5,7 @@ import { on } from "./events.js";
 import { pictureOf, videoOf } from "./library.js";
 import { player } from "./player.js";
 import { route } from "./route.js";
-import { currentHit } from "./search.js";
+import { search, shownHit } from "./search.js";
 
 const exemplarBox = $("#exemplar");
 const map = exemplarBox.querySelector("img");
@@ -47,9 +47,11 @@ async function layOut() {
 
 async function loadMap(exemplar) {
   if (mapped === JSON.stringify(exemplar)) return;
-  mapped = JSON.stringify(exemplar);
-  map.hidden = true;
   controller?.abort();
+  [mapped, map.hidden] = [null, true];
+  // The hits come first, as both want the same cores. A brush stroke must show at once, though.
+  if (!exemplar.strokes && search.state === "running") return;
+  mapped = JSON.stringify(exemplar);
   const { signal } = (controller = new AbortController());
   try {
     const picture = await (await request(url("object-map"), { body: exemplar, signal })).blob();
@@ -64,7 +66,7 @@ async function loadMap(exemplar) {
 function boxesNow() {
   const { time } = player;
   if (route.box && Math.abs(route.t - time) < 0.5) return [route.box];
-  const hit = currentHit();
+  const hit = shownHit();
   if (!hit || time + 0.002 < hit.enters || time > hit.leaves) return [];
   const distance = (sighting) => Math.abs(sighting.time - time);
   const nearest = Math.min(...hit.sightings.map(distance));
@@ -82,7 +84,7 @@ function draw() {
   const layer = $("#found");
   if (layer.children.length !== boxes.length) fill(layer, boxes.map(() => h("i.box")));
   boxes.forEach((box, n) => Object.assign(layer.children[n].style, over(box, size)));
-  layer.classList.toggle("doubtful", currentHit()?.confirmed === false);
+  layer.classList.toggle("doubtful", shownHit()?.confirmed === false);
 }
 
 on("route", layOut);

@@ -38,9 +38,8 @@ export function cutout({ video: id, time, picture, box }) {
     width: percent(video.size[0] / width),
     height: percent(video.size[1] / height),
   };
-  const fit = { aspectRatio: width / height, [width > height ? "width" : "height"]: "100%" };
   const rough = h("img", { src: thumbnailUrl(id, time), alt: "", loading: "lazy", style });
-  const tile = h("span.cutout", {}, h("span", { style: fit }, rough));
+  const tile = h("span.cutout", {}, h("span", {}, rough));
   tile.style.setProperty("--shape", width / height);
   return video.offline ? tile : whenSeen(tile, () => sharpen(tile, url(`videos/${id}/frame`, { t: time, box, side: 320 })));
 }

@@ -9,12 +9,14 @@ import { thumbnail } from "./thumbnails.js";
 import { clock } from "./words.js";
 
 const MOST_CUTS = 400; // More would be a solid bar.
+const LEAST_MARKED = 0.1; // Nearly every shot is a hit of some score.
 const track = $("#track");
 const [cuts, spans, head, preview] = [h(".cuts"), h(".spans"), h("i.head"), h(".preview", { hidden: true })];
 let drawn, previewed;
 
-export const hitsIn = (video) => search.hits.filter((hit) => hit.video_id === video.id && markOf(hit) !== "wrong");
-export const isSure = (hit) => hit.confirmed || markOf(hit) === "right";
+export const isSure = (hit) => (markOf(hit) ?? (hit.confirmed && "right")) === "right";
+const worthMarking = (hit) => isSure(hit) || (!markOf(hit) && hit.score >= LEAST_MARKED);
+export const hitsIn = (video) => search.hits.filter((hit) => hit.video_id === video.id && worthMarking(hit));
 
 function span(video, hit, attributes = {}) {
   const style = { left: percent(hit.enters / video.duration), width: percent((hit.leaves - hit.enters) / video.duration) };
