@@ -13,7 +13,7 @@ MOST_IN_SUMMARY = 60
 
 
 def shots(
-    video: Annotated[str | None, Argument(metavar="[VIDEO]", help="List this video's only.")] = None,
+    video: Annotated[str | None, Argument(metavar="VIDEO", help="List this video's only.")] = None,
     library: Libraries = None,
     as_json: Json = False,
 ) -> None:

@@ -27,7 +27,7 @@ def query(
     pictures: Annotated[
         Words,
         Argument(
-            metavar="[PICTURE]...",
+            metavar="PICTURE",
             help="Views of one object: picture files, - for standard input, saved objects' names or hits' "
             "links. Or one folder, to search for each of its pictures.",
         ),

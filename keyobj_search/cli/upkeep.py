@@ -10,7 +10,7 @@ from keyobj_search.cli.options import ConfigName, DeviceName, Libraries, OneLibr
 from keyobj_search.cli.output import SKIPPED_STATUS, progress_bar, say, warn
 from keyobj_search.text import counted
 
-Footage = Annotated[list[Path], Argument(metavar="VIDEO_OR_FOLDER...", help="Videos, or folders of them.")]
+Footage = Annotated[list[Path], Argument(metavar="VIDEO_OR_FOLDER", help="Videos, or folders of them.")]
 
 
 def index(
@@ -51,7 +51,7 @@ def index(
 
 
 def remove(
-    videos: Annotated[list[str], Argument(metavar="VIDEO...", help="Paths or ids of indexed videos.")],
+    videos: Annotated[list[str], Argument(metavar="VIDEO", help="Paths or ids of indexed videos.")],
     library: OneLibrary = None,
 ) -> None:
     """Take videos out of a library. Their files are left alone."""
@@ -83,7 +83,7 @@ def check(
 
 
 def merge(
-    sources: Annotated[list[Path], Argument(metavar="LIBRARY...", help="These are left as they are.")],
+    sources: Annotated[list[Path], Argument(metavar="LIBRARY", help="These are left as they are.")],
     library: OneLibrary = None,
 ) -> None:
     """Copy other libraries' videos and objects into one."""

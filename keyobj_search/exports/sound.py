@@ -1,7 +1,7 @@
 """A video's first audio track as stereo samples, in step with its picture."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import av
@@ -10,7 +10,7 @@ from av.container import InputContainer
 
 from indexer.arrays import Array
 from indexer.video.container import open_video
-from indexer.video.packets import Track
+from indexer.video.sources import open_source
 
 SAMPLE_RATE = 48_000
 LEAD_IN_S = 3
@@ -47,10 +47,10 @@ class Sound:
 
 def _blocks(video: Path, start_s: float) -> Generator[tuple[int, Array], None, None]:
     """Runs of samples, each with the number of its first, counted from `start_s`."""
-    if video.is_dir():
-        return
-    with closing(Track(video)) as track:
-        clock_s = start_s - track.seconds(0)
+    with open_source(video) as source:
+        if not source.info.has_audio:
+            return
+        clock_s = start_s + source.info.origin_s
     with open_video(video)[0] as container:
         if start_s > LEAD_IN_S:
             with suppress(av.FFmpegError):
