@@ -24,11 +24,11 @@ def _points(vectors: Array, settings: Selection) -> Array:
     return unit(vectors[:, : settings.dimensions])
 
 
-def settled_llr_sds(vectors: Array, priors: Array, settings: Selection) -> Array:
+def settled_llr_sds(vectors: Array, priors: Array, settings: Selection, steps: int = STEPS) -> Array:
     """Eq. 4, with as many steps as its rivals get."""
     weights = priors if settings.priors else None
     problem = pose(_points(vectors, settings), settings.k, settings.alpha1, settings.alpha2, weights)
-    return confidences(problem, STEPS)
+    return confidences(problem, steps)
 
 
 def sds(vectors: Array, priors: Array, settings: Selection, steps: int = STEPS) -> Array:

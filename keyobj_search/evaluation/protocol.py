@@ -42,32 +42,36 @@ def compare(
     sds_alphas: Sequence[float],
     say: Say,
 ) -> tuple[dict[str, Outcome], dict[str, float]]:
-    """Each selector's outcome, and the alpha that suits SDS and SMRS best, as the paper grants them."""
-
+    """Each selector's outcome, and the best alphas. The paper tunes SDS and SMRS, and not LLR-SDS."""
     runs = count(1)
 
     def run(selector: Selector, **changes: Any) -> Outcome:
         say(f"Comparing selectors: run {next(runs)}")
         return measure(pools, selector, replace(settings, **changes), sizes)
 
-    def best_alpha(selector: Selector, alphas: Sequence[float]) -> float:
-        return max(alphas, key=lambda alpha: run(selector, alpha1=alpha).recall(overlap).mean())
+    def best_alpha(selector: Callable[..., Array], alphas: Sequence[float]) -> float:
+        rough = partial(selector, steps=TUNING_STEPS)
+        return max(alphas, key=lambda alpha: run(rough, alpha1=alpha).recall(overlap).mean())
 
-    sds_alpha = best_alpha(partial(rivals.sds, steps=TUNING_STEPS), sds_alphas)
-    smrs_alpha = best_alpha(partial(rivals.smrs, steps=TUNING_STEPS), SMRS_ALPHAS)
+    alphas = {
+        OURS: best_alpha(rivals.settled_llr_sds, SDS_ALPHAS),
+        "SDS": best_alpha(rivals.sds, sds_alphas),
+        "SMRS": best_alpha(rivals.smrs, SMRS_ALPHAS),
+    }
     outcomes = {
         OURS: run(rivals.settled_llr_sds, priors=False),
         "LLR-wSDS": run(rivals.settled_llr_sds, priors=True),
-        "SDS": run(rivals.sds, alpha1=sds_alpha),
-        "SMRS": run(rivals.smrs, alpha1=smrs_alpha),
-        "SMRS with outlier removal": run(rivals.smrs_without_outliers, alpha1=smrs_alpha),
+        "LLR-SDS, best alpha1": run(rivals.settled_llr_sds, alpha1=alphas[OURS]),
+        "SDS": run(rivals.sds, alpha1=alphas["SDS"]),
+        "SMRS": run(rivals.smrs, alpha1=alphas["SMRS"]),
+        "SMRS with outlier removal": run(rivals.smrs_without_outliers, alpha1=alphas["SMRS"]),
         "LLR": run(rivals.llr),
         "K-medoids": run(rivals.k_medoids),
         "Density peaks": run(rivals.density_peaks),
         "Objectness": run(rivals.objectness),
         "Random": run(at_random),
     }
-    return outcomes, {"SDS": sds_alpha, "SMRS": smrs_alpha}
+    return outcomes, alphas
 
 
 def selection_section(
@@ -115,7 +119,9 @@ def selection_section(
             for name, one in outcomes.items()
             if one.shares is not None
         },
-        "best_alpha": alphas | {"SMRS at 8": topical_alphas["SMRS"]},
+        "alpha1": settings.alpha1,
+        "best_alpha": alphas,
+        "best_alpha_at_8": topical_alphas,
     }
     galleries = [_misses(pools, outcomes[OURS], pictures_from)] if pictures_from else []
     return Section(
@@ -146,15 +152,19 @@ def _tables(figures: dict[str, Any]) -> list[Table]:
     def recalls(curve: list[float]) -> list[str]:
         return [*(cell(curve[n]) for n in shown), cell(float(np.mean(curve)))]
 
-    alpha, covering = figures["best_alpha"], ("SDS", "LLR", OURS)
+    covering = "SDS", "LLR", OURS
+    best, best_at_8 = (
+        ", ".join(f"{name} {alpha}" for name, alpha in figures[key].items())
+        for key in ("best_alpha", "best_alpha_at_8")
+    )
     return [
         Table(
             "Average recall by selection ratio (Fig. 4), recall@8 (Table 1) and share to cover (Table 2)",
             f"{figures['shots']} shots of at least {MIN_KEYFRAMES} keyframes, {figures['proposals']:,} "
             f"proposals. At overlap {COVERING_OVERLAP}, all proposals together recall "
             f"{figures['recall_of_all_proposals']:.2f}. The mean is over {len(RATIOS)} ratios. Recall@8 is "
-            f"at overlap {TOPICAL_OVERLAP}. SDS and SMRS have their best alpha: {alpha['SDS']} and "
-            f"{alpha['SMRS']}, and {alpha['SMRS at 8']} for SMRS at 8.",
+            f"at overlap {TOPICAL_OVERLAP}. {OURS} has alpha1 = {figures['alpha1']:g}, and 2 at 8. "
+            f"The alphas found best on these shots: {best}; at 8: {best_at_8}.",
             ["Selector", *header, "@8", "Cover %"],
             [
                 [

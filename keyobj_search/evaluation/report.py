@@ -13,7 +13,7 @@ from keyobj_search.evaluation.findings import Curves, Findings, Scatter
 from keyobj_search.text import printable
 
 PAGE_NAME = "report.html"
-MARKERS = "osD^v<>PX*"
+MARKERS = "osD^v<>PX*h"
 
 
 def print_tables(findings: Findings) -> None:
