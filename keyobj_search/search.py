@@ -1,6 +1,5 @@
 """A query from end to end: exemplars, shortlist, sampler, hyperlinks."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import get_args
@@ -18,7 +17,7 @@ from keyobj_search.hits import Result
 from keyobj_search.linking import ORDERS, make_hits
 from keyobj_search.localization.by_colour import ColourLocaliser
 from keyobj_search.localization.by_patches import PatchLocaliser
-from keyobj_search.localization.frames import Finding, Frame, Localiser
+from keyobj_search.localization.frames import Finding, Frame, Localiser, Verdict
 from keyobj_search.request import Exemplar, Order, Scope, VideoExemplar
 from keyobj_search.retrieval.exemplars import cut_out
 from keyobj_search.retrieval.shortlist import Shortlist
@@ -32,7 +31,7 @@ LOCALISERS: dict[str, Callable[[Sequence[Template], Sequence[Template], Search],
     "colour": ColourLocaliser,
 }
 MOST_EXEMPLARS = 500
-GLANCED = 2
+GLANCED = 4
 """Subshots that get a glance, for each that is sampled."""
 GROWING_ABOVE = 0.15
 """The shortlist grows while more than this share of its last quarter is confirmed."""
@@ -55,17 +54,16 @@ def search(
     """`top` takes the best hits, which `sort` then orders."""
     settings = settings or stores[0].config.search
     _check(stores, len(exemplars) + len(negatives), level, sort, settings)
-    threshold = math.log(settings.confirm_above / max(1 - settings.confirm_above, 1e-12))
     with serial_blas, ExitStack() as stack:
         views = [stack.enter_context(store.snapshot()) for store in stores]
         right, wrong, origins = _templates(stores[0], views, exemplars, negatives)
         localiser = LOCALISERS[settings.metric](right, wrong, settings)
         shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
-        judged, waiting = examine(shortlist, localiser, settings.shortlist, threshold)
+        verdicts, waiting = examine(shortlist, localiser, settings.shortlist)
         if not first_only:
-            judged += _follow(judged, waiting, shortlist, localiser, threshold)
-            judged += localiser.copies([pair for pair in judged if pair[1] >= threshold])
-        hits = make_hits(judged, shortlist, level, threshold, origins)
+            verdicts += _follow(verdicts, waiting, shortlist, localiser)
+            verdicts += localiser.copies([verdict for verdict in verdicts if verdict.confirmed])
+        hits = make_hits(verdicts, shortlist, level, origins)
     confirmed = [hit for hit in hits if hit.confirmed]
     listed = sorted((hits if doubtful else confirmed)[:top], key=ORDERS[sort])
     return Result(tuple(listed), len(confirmed), sum(hit.screen_time for hit in confirmed))
@@ -77,15 +75,13 @@ def object_map(store: Store, exemplar: Exemplar | VideoExemplar) -> Array:
         return weight_map(_templates(store, [view], [exemplar], [])[0][0])
 
 
-def examine(
-    shortlist: Shortlist, localiser: Localiser, count: int, threshold: float
-) -> tuple[list[tuple[Finding, float]], list[Frame]]:
+def examine(shortlist: Shortlist, localiser: Localiser, count: int) -> tuple[list[Verdict], list[Frame]]:
     """Sample one keyframe of each promising subshot, for as long as they keep being confirmed.
 
-    Returns the findings with their log odds, and the keyframes that were read and not sampled.
+    Also returns the keyframes that were read and not sampled.
     """
     findings: list[Finding] = []
-    odds = np.empty(0)
+    verdicts: list[Verdict] = []
     read: list[Frame] = []
     subshots: list[list[Frame]] = []
     while True:
@@ -95,36 +91,33 @@ def examine(
         if not (chosen := localiser.glance(subshots, count)):
             break
         findings += localiser.find(chosen)
-        odds = localiser.odds(findings)
+        verdicts = localiser.judge(findings)
         sampled = set(chosen)
         subshots = [frames for frames in subshots if sampled.isdisjoint(frames)]
-        if (odds[-(len(chosen) // 4 + 1) :] >= threshold).mean() <= GROWING_ABOVE:
+        if np.mean([verdict.confirmed for verdict in verdicts[-(len(chosen) // 4 + 1) :]]) <= GROWING_ABOVE:
             break
         count = len(findings)
     sampled = {finding.frame for finding in findings}
-    return list(zip(findings, odds.tolist(), strict=True)), [frame for frame in read if frame not in sampled]
+    return verdicts, [frame for frame in read if frame not in sampled]
 
 
 def _follow(
-    judged: list[tuple[Finding, float]],
-    waiting: list[Frame],
-    shortlist: Shortlist,
-    localiser: Localiser,
-    threshold: float,
-) -> list[tuple[Finding, float]]:
+    verdicts: list[Verdict], waiting: list[Frame], shortlist: Shortlist, localiser: Localiser
+) -> list[Verdict]:
     """Trace each confirmed finding through its shot, subshot by subshot, for as long as it is seen."""
     unsampled: dict[tuple[str, int], list[Frame]] = {}
     for frame in waiting:
         unsampled.setdefault((frame.video_id, frame.subshot), []).append(frame)
-    traced: list[tuple[Finding, float]] = []
-    fresh = judged
+    traced: list[Verdict] = []
+    fresh = verdicts
     while fresh:
         frames: list[Frame] = []
-        anchors: list[tuple[Finding, float]] = []
-        confirmed = sorted((pair for pair in fresh if pair[1] >= threshold), key=lambda pair: -pair[1])
+        anchors: list[Verdict] = []
+        confirmed = sorted((one for one in fresh if one.confirmed), key=lambda one: -one.score)
         for step in (0, -1, 1):
             for anchor in confirmed:
-                frame, outline = anchor[0].frame, shortlist.outline(anchor[0].frame.video_id)
+                frame = anchor.finding.frame
+                outline = shortlist.outline(frame.video_id)
                 subshot, (start_s, end_s) = frame.subshot + step, outline.span("shot", frame.shot)
                 if subshot >= 0 and start_s <= outline.bounds_s["subshot"][subshot] < end_s:
                     own = unsampled.pop((frame.video_id, subshot), None)

@@ -56,7 +56,7 @@ def _sample(
 
 
 def _change(extractor: Extractor, picture: Array, grid: Array, random: np.random.Generator) -> Array:
-    """A random box as a query would show it (turned, rescaled, regraded, cut out), less the frame's own view."""
+    """A random box as a query shows it (turned, rescaled, regraded, cut out), less the frame's own view."""
     from scipy.interpolate import interpn
 
     size, cells = np.array(picture.shape[1::-1]), np.array(grid.shape[1::-1])

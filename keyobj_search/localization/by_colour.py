@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from indexer.arrays import Array
 from indexer.config import Search
 from keyobj_search.localization.colour import root_histograms
 from keyobj_search.localization.colour_metric import ColourMetric
-from keyobj_search.localization.frames import Finding, Frame
+from keyobj_search.localization.frames import Finding, Frame, Verdict, probability
 from keyobj_search.localization.sampler import sample
 from keyobj_search.retrieval.templates import Template
 from keyobj_search.threads import in_batches
@@ -32,18 +31,18 @@ class ColourLocaliser:
     def find(self, frames: Sequence[Frame]) -> list[Finding]:
         return in_batches(self._sample, frames, 25)
 
-    def odds(self, findings: Sequence[Finding]) -> Array:
-        return np.array(
-            [self._odds(one) + COSINE_SLOPE * (one.frame.cosine - EVEN_COSINE) for one in findings]
+    def judge(self, findings: Sequence[Finding]) -> list[Verdict]:
+        priors = COSINE_SLOPE * (np.array([finding.frame.cosine for finding in findings]) - EVEN_COSINE)
+        scores = probability(priors + list(map(self._odds, findings)))
+        return list(
+            map(Verdict, findings, scores.tolist(), (scores >= self._settings.confirm_above).tolist())
         )
 
-    def follow(
-        self, frames: Sequence[Frame], anchors: Sequence[tuple[Finding, float]]
-    ) -> list[tuple[Finding, float]]:
-        pairs = zip(self.find(frames), anchors, strict=True)
-        return [(found, min(self._odds(found), odds - 1e-3)) for found, (_, odds) in pairs]
+    def follow(self, frames: Sequence[Frame], anchors: Sequence[Verdict]) -> list[Verdict]:
+        pairs = zip(anchors, self.find(frames), strict=True)
+        return [anchor.extended_to(found, self._odds(found)) for anchor, found in pairs]
 
-    def copies(self, confirmed: Sequence[tuple[Finding, float]]) -> list[tuple[Finding, float]]:
+    def copies(self, confirmed: Sequence[Verdict]) -> list[Verdict]:
         """Eq. 2 gives one box in a picture."""
         return []
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -9,12 +10,13 @@ import numpy as np
 from indexer.arrays import Array, area, coverage, intersection, unit
 from indexer.config import Search
 from indexer.features.projection import pack_codes, unpack_codes
-from keyobj_search.localization import confirmation
+from keyobj_search.localization import confirmation, expansion
 from keyobj_search.localization.colour import root_histograms
-from keyobj_search.localization.frames import Finding, Frame
-from keyobj_search.localization.patches import Trial, locate
+from keyobj_search.localization.frames import Finding, Frame, Verdict, probability
+from keyobj_search.localization.overlays import without_overlays
+from keyobj_search.localization.patches import Trial, locate, nearest_patches
 from keyobj_search.retrieval.templates import Template, thinned
-from keyobj_search.threads import in_batches
+from keyobj_search.threads import in_batches, in_parallel
 
 GLANCE_PATCHES = 40
 TRIALS_AT_ONCE = 26
@@ -30,6 +32,7 @@ FOLLOWING_SHARE = 0.4
 """Of the samples, for further keyframes of a shot in which the object has been found."""
 COPY_SHARE = 0.8
 """A second copy must fit about this well, as a share of the first one's fit."""
+COPY_OVERLAP = 0.1
 MOST_COPIES = 6
 
 
@@ -37,53 +40,54 @@ class PatchLocaliser:
     def __init__(
         self, templates: Sequence[Template], negatives: Sequence[Template], settings: Search
     ) -> None:
-        self.templates, self._negatives, self._settings = list(templates), negatives, settings
+        self._templates, self._negatives, self._settings = list(templates), negatives, settings
+        self._hasty = msgspec.structs.replace(settings, samples=round(settings.samples * FOLLOWING_SHARE))
         self._glances: dict[Frame, Array] = {}
 
     def glance(self, subshots: Sequence[Sequence[Frame]], count: int) -> list[Frame]:
-        self._glance_at([frame for frames in subshots for frame in frames])
-        best = [max(frames, key=self._promise) for frames in subshots]
-        return sorted(best, key=self._promise, reverse=True)[:count]
+        def ranked() -> list[Frame]:
+            self._glance_at([frame for frames in subshots for frame in frames])
+            best = (max(frames, key=self._promise) for frames in subshots)
+            return sorted(best, key=self._promise, reverse=True)[:count]
+
+        if not self._glances:
+            cleaned = in_parallel(partial(without_overlays, frames=ranked()), self._templates)
+            if any(new is not old for new, old in zip(cleaned, self._templates, strict=True)):
+                self._templates, self._glances = cleaned, {}
+        return ranked()
 
     def find(self, frames: Sequence[Frame]) -> list[Finding]:
         return self._find(frames, self._settings)
 
-    def odds(self, findings: Sequence[Finding]) -> Array:
-        return confirmation.log_odds(*self.evidence(findings))
+    def judge(self, findings: Sequence[Finding]) -> list[Verdict]:
+        present, right = map(probability, confirmation.log_odds(self.evidence(findings)))
+        confirmed = (present >= self._settings.present_above) & (right >= self._settings.confirm_above)
+        return list(map(Verdict, findings, (present * right).tolist(), confirmed.tolist()))
 
-    def evidence(self, findings: Sequence[Finding]) -> tuple[Array, Array]:
-        """Each finding's own evidence, and its evidence after expansion."""
+    def evidence(self, findings: Sequence[Finding]) -> confirmation.Evidence:
         against = self._against(findings)
-        evidence = np.array([finding.evidence for finding in findings]) - against
-        return evidence, confirmation.expand(findings, evidence) - against
+        own = np.array([finding.evidence for finding in findings]) - against
+        plainness = np.mean([np.linalg.norm(one.weights @ one.patches) for one in self._templates])
+        expanded, shots = expansion.expand(findings, own) - against, expansion.shot_numbers(findings)
+        return confirmation.Evidence(own, expanded, shots, len(self._templates), float(plainness))
 
-    def follow(
-        self, frames: Sequence[Frame], anchors: Sequence[tuple[Finding, float]]
-    ) -> list[tuple[Finding, float]]:
-        settings = msgspec.structs.replace(
-            self._settings, samples=round(self._settings.samples * FOLLOWING_SHARE)
-        )
-        return [
-            (found, _beside(found, *anchor))
-            for found, anchor in zip(self._find(frames, settings), anchors, strict=True)
-        ]
+    def follow(self, frames: Sequence[Frame], anchors: Sequence[Verdict]) -> list[Verdict]:
+        return list(map(_beside, anchors, self._find(frames, self._hasty)))
 
-    def copies(self, confirmed: Sequence[tuple[Finding, float]]) -> list[tuple[Finding, float]]:
-        found: list[tuple[Finding, float]] = []
-        waiting = [(anchor, [anchor[0].box_xyxy]) for anchor in confirmed if anchor[0].rest]
+    def copies(self, confirmed: Sequence[Verdict]) -> list[Verdict]:
+        def look_past(batch: Sequence[tuple[Verdict, list[Array]]]) -> list[Finding]:
+            trials = [[_without(self._trials_in(first.finding.frame)[0], boxes)] for first, boxes in batch]
+            return self._sample(trials, self._hasty)
+
+        found: list[Verdict] = []
+        waiting = [(first, [first.finding.box_xyxy]) for first in confirmed if first.finding.rest]
         for _ in range(MOST_COPIES - 1):
-            trials = [_without(self._trials_in(anchor[0].frame)[0], boxes) for anchor, boxes in waiting]
-            findings = in_batches(
-                lambda batch: self._sample([[one] for one in batch], self._settings), trials, TRIALS_AT_ONCE
-            )
-            tried, waiting = waiting, []
-            for (anchor, boxes), copy in zip(tried, findings, strict=True):
-                shared = intersection(copy.box_xyxy, np.array(boxes)) / np.minimum(
-                    area(copy.box_xyxy), area(np.array(boxes))
-                )
-                if copy.evidence >= COPY_SHARE * anchor[0].evidence and shared.max() < 0.2:
-                    found.append((copy, _beside(copy, *anchor)))
-                    waiting += [(anchor, [*boxes, copy.box_xyxy])]
+            tried, waiting = zip(waiting, in_batches(look_past, waiting, TRIALS_AT_ONCE), strict=True), []
+            for (first, boxes), copy in tried:
+                shared = intersection(copy.box_xyxy, np.array(boxes)) / area(copy.box_xyxy)
+                if copy.evidence >= COPY_SHARE * first.finding.evidence and shared.max() < COPY_OVERLAP:
+                    found.append(_beside(first, copy))
+                    waiting.append((first, [*boxes, copy.box_xyxy]))
         return found
 
     def _promise(self, frame: Frame) -> float:
@@ -91,30 +95,23 @@ class PatchLocaliser:
 
     def _glance_at(self, frames: Sequence[Frame]) -> None:
         """How well each exemplar's patches match anywhere in each keyframe, by Hamming distance."""
-        import faiss
-
-        kept = [thinned(template.weights, GLANCE_PATCHES) for template in self.templates]
+        kept = [thinned(template.weights, GLANCE_PATCHES) for template in self._templates]
         codes = np.concatenate(
-            [pack_codes(one.patches[rows]) for one, (rows, _) in zip(self.templates, kept, strict=True)]
+            [pack_codes(one.patches[rows]) for one, (rows, _) in zip(self._templates, kept, strict=True)]
         )
         weights = np.concatenate([own for _, own in kept])
         starts = np.cumsum([0, *(len(own) for _, own in kept[:-1])])
 
         def look(batch: Sequence[Frame]) -> Array:
-            faiss.omp_set_num_threads(1)
-            nearest = [
-                faiss.knn_hamming(codes, one.stored.codes.reshape(-1, codes.shape[1]), 1)[0] for one in batch
-            ]
-            return np.add.reduceat(
-                (1 - np.hstack(nearest).T / (4 * codes.shape[1])) * weights, starts, axis=1
-            )
+            nearest = [nearest_patches(codes, frame)[0] for frame in batch]
+            return np.add.reduceat(np.array(nearest) * weights, starts, axis=1)
 
         new = [frame for frame in frames if frame not in self._glances]
         self._glances.update(zip(new, in_batches(look, new, 200), strict=True))
 
     def _trials_in(self, frame: Frame) -> list[Trial]:
         nearest = np.argsort(-self._glances[frame], kind="stable")[:MIXED]
-        return [Trial.of(frame, self.templates[n]) for n in nearest]
+        return [Trial.of(frame, self._templates[n]) for n in nearest]
 
     def _find(self, frames: Sequence[Frame], settings: Search) -> list[Finding]:
         self._glance_at(frames)
@@ -134,7 +131,7 @@ class PatchLocaliser:
         vectors = np.stack([finding.vector for finding in findings])
         right, wrong = (
             (vectors @ np.concatenate([one.pooled for one in side]).T).max(1)
-            for side in (self.templates, self._negatives)
+            for side in (self._templates, self._negatives)
         )
         return np.maximum(wrong - right, 0)
 
@@ -161,7 +158,7 @@ def _finding(trials: Sequence[Trial], box_xyxy: Array) -> Finding:
 
 
 def _measures(trial: Trial, box_xyxy: Array, cells: Array, weights: Array, histogram: Array) -> list[float]:
-    """Exemplar to keyframe; its best view to the box; the two laid over each other; box to exemplar; colour."""
+    """Exemplar to keyframe; its best view to the box; one laid over the other; box to exemplar; colour."""
     template = trial.template
     count, height, width = trial.cosines.shape
     cosines = trial.cosines.reshape(count, -1)
@@ -178,9 +175,10 @@ def _measures(trial: Trial, box_xyxy: Array, cells: Array, weights: Array, histo
     ]
 
 
-def _beside(finding: Finding, anchor: Finding, anchor_odds: float) -> float:
-    """The log odds of a finding, from a confirmed one in the same shot. They stay below that one's."""
-    return min(anchor_odds - 1e-3, SAME_THING_SLOPE * float(finding.vector @ anchor.vector - SAME_THING))
+def _beside(anchor: Verdict, finding: Finding) -> Verdict:
+    return anchor.extended_to(
+        finding, SAME_THING_SLOPE * float(finding.vector @ anchor.finding.vector - SAME_THING)
+    )
 
 
 def _grown(box_xyxy: Array, grid_hw: tuple[int, int]) -> Array:

@@ -1,72 +1,71 @@
-"""The presence decision of section 3.5, for the patch metric: from evidence to calibrated odds."""
+"""The presence decision of section 3.5, for the patch metric: from evidence to calibrated odds.
 
-from collections.abc import Sequence
+It asks two questions, each answered by a logistic model that benchmarks/calibrate.py fits. Is the object
+in the library at all? And if so, is this finding it?
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from indexer.arrays import Array
-from keyobj_search.localization.frames import Finding
+from keyobj_search.localization.expansion import best_of_each
 
-NEIGHBOURS = 10
-COLOUR_SHARE = 0.3
-"""Of the likeness between two findings."""
-SHARPENING = 3
-STAYING = 0.03
-"""The weight of a finding's link to itself: one that resembles no other keeps its own evidence."""
-ONWARD = 0.8
-"""The chance that the walk takes another step."""
-STEPS = 20
-TEMPERATURE = 0.08
-CAP = 0.55
-"""Evidence above this is the very picture that was queried, and says no more about its neighbours."""
-ROWS_AT_ONCE = 1024
-CALIBRATION = np.array([-7.0, 30.0, 5.0, -8.0])
-"""Weights of `terms`. benchmarks/calibrate.py fits them."""
+PRESENCE = np.array([2.2, 39.5, -13.2, -31.0])
+RIGHTNESS = np.array([-2.2, 46.0, -30.0, -11.0])
+LEADERS = 5
+"""The best shots, whose mean evidence speaks for presence and sets the bar for the others."""
+CERTAIN = 0.45
+"""A leader's evidence counts up to this. More is the exemplar's own scene, which others cannot equal."""
+ALONE = 0.1
+"""A finding that is this far ahead of the leaders makes its own case for presence."""
+OWN_SHARE = 0.2
+"""Of a finding's own evidence, beside its expanded evidence."""
+USUAL_BACKGROUND = 0.2
+"""The evidence of a chance match, in most footage."""
+USUAL_WEIGHT = 5
+"""How many findings that counts for, so that a short clip leans on it."""
 
 
-def expand(findings: Sequence[Finding], evidence: Array) -> Array:
-    """Let findings vouch for each other: query expansion, with every finding as a further exemplar.
+@dataclass(frozen=True)
+class Evidence:
+    """Of n findings."""
 
-    Each gets the mean likelihood over a short random walk among the findings in other shots that look
-    most like it. So a side view is reached by way of a three-quarter view, and a chance match is pulled
-    down by the things that it truly resembles.
-    """
-    vectors = np.stack([finding.vector for finding in findings])
-    histograms = np.stack([finding.root_histogram for finding in findings])
-    numbers: dict[tuple[str, int], int] = {}
-    shots = np.array(
-        [numbers.setdefault((one.frame.video_id, one.frame.shot), len(numbers)) for one in findings]
+    own: Array
+    expanded: Array
+    shots: Array
+    """A number for each finding's shot."""
+    exemplars: int
+    plainness: float
+    """How alike an exemplar's own patches are, from 0 to 1. A plain one matches more by chance."""
+
+
+def terms(evidence: Evidence, rightness: Array = RIGHTNESS) -> tuple[Array, Array]:
+    """What the log odds of presence and of rightness are linear in, each (n, 4)."""
+    own = evidence.own
+    expanded = OWN_SHARE * own + (1 - OWN_SHARE) * evidence.expanded
+    best = best_of_each(evidence.shots, evidence.own)
+    # The shot that an exemplar was cut from says nothing of whether the object is anywhere else.
+    others = best[min(evidence.exemplars, (own[best] > CERTAIN).sum()) :]
+    padding = [USUAL_BACKGROUND] * LEADERS
+    lead, expanded_lead = (
+        np.sort([*values[others], *padding])[-LEADERS:].clip(0, CERTAIN).mean() for values in (own, expanded)
     )
-    order = np.argsort(-evidence, kind="stable")
-    best = order[np.unique(shots[order], return_index=True)[1]]
-    count = min(NEIGHBOURS, len(best))
-    neighbours, weights = np.empty((len(findings), count), int), np.empty((len(findings), count))
-    for start in range(0, len(findings), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        likeness = np.maximum(vectors[rows] @ vectors[best].T, 0) * (shots[rows, None] != shots[best])
-        likeness *= 1 - COLOUR_SHARE + COLOUR_SHARE * (histograms[rows] @ histograms[best].T)
-        nearest = np.argpartition(-likeness, count - 1)[:, :count]
-        neighbours[rows], weights[rows] = (
-            best[nearest],
-            np.take_along_axis(likeness, nearest, 1) ** SHARPENING,
-        )
-    own = walked = np.exp(np.minimum(evidence, CAP) / TEMPERATURE)
-    for _ in range(STEPS):
-        onward = ((weights * walked[neighbours]).sum(1) + STAYING * walked) / (weights.sum(1) + STAYING)
-        walked = (1 - ONWARD) * own + ONWARD * onward
-    return TEMPERATURE * np.log(walked)
 
+    def columns(*values: "Array | float") -> Array:
+        return np.column_stack(np.broadcast_arrays(1, *values))
 
-def terms(evidence: Array, expanded: Array) -> Array:
-    """What the odds are a linear function of, (n, 4). None depends on how much else the library holds."""
-    return np.column_stack(
-        [np.ones(len(evidence)), expanded, evidence, np.full(len(evidence), expanded.max())]
+    # Chance matches are better in a large library. The median finding is one, unless the object is common.
+    unlikely = columns(expanded, expanded_lead, USUAL_BACKGROUND)[best] @ rightness < 0
+    usual = [USUAL_BACKGROUND] * USUAL_WEIGHT
+    background = min(np.median([*own[best], *usual]), np.quantile([*own[best][unlikely], *usual], 0.75))
+    return (
+        columns(np.maximum(lead, own - ALONE), evidence.plainness, background),
+        columns(expanded, expanded_lead, background),
     )
 
 
-def log_odds(evidence: Array, expanded: Array) -> Array:
-    return terms(evidence, expanded) @ CALIBRATION
-
-
-def probability(odds: float) -> float:
-    return float(0.5 + 0.5 * np.tanh(odds / 2))
+def log_odds(evidence: Evidence) -> tuple[Array, Array]:
+    """Of presence, and of each finding being right given that."""
+    presence, rightness = terms(evidence)
+    return presence @ PRESENCE, rightness @ RIGHTNESS

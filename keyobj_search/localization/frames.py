@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from indexer.arrays import Array
 from indexer.library.stretches import StoredKeyframe
 from indexer.summarise import read_thumbnail
@@ -50,6 +52,22 @@ class Finding:
     """Much of the exemplar matches outside the box too, so there may be another copy."""
 
 
+@dataclass(frozen=True)
+class Verdict:
+    finding: Finding
+    score: float
+    """The probability that it is the object."""
+    confirmed: bool
+
+    def extended_to(self, finding: Finding, log_odds: float) -> "Verdict":
+        """The verdict on another finding of the same shot, given the odds that the two are one thing."""
+        return Verdict(finding, self.score * float(probability(log_odds)), log_odds > 0)
+
+
+def probability(log_odds: "Array | float") -> Array:
+    return 0.5 + 0.5 * np.tanh(np.divide(log_odds, 2))
+
+
 class Localiser(Protocol):
     """The second stage, for one object."""
 
@@ -59,13 +77,11 @@ class Localiser(Protocol):
     def find(self, frames: Sequence[Frame]) -> list[Finding]:
         """The best box in each."""
 
-    def odds(self, findings: Sequence[Finding]) -> Array:
-        """The log odds that each is the object, given all of them."""
+    def judge(self, findings: Sequence[Finding]) -> list[Verdict]:
+        """Whether each is the object, given all of them."""
 
-    def follow(
-        self, frames: Sequence[Frame], anchors: Sequence[tuple[Finding, float]]
-    ) -> list[tuple[Finding, float]]:
-        """The object in further keyframes, each with a confirmed finding of its shot and that one's log odds."""
+    def follow(self, frames: Sequence[Frame], anchors: Sequence[Verdict]) -> list[Verdict]:
+        """The object in further keyframes, each with a confirmed finding of its shot."""
 
-    def copies(self, confirmed: Sequence[tuple[Finding, float]]) -> list[tuple[Finding, float]]:
+    def copies(self, confirmed: Sequence[Verdict]) -> list[Verdict]:
         """Further copies of the object beside confirmed ones."""

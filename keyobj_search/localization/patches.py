@@ -52,7 +52,7 @@ class PatchMetric:
 
     def __init__(self, trials: Sequence[Trial]) -> None:
         self.heats: list[Array] = []
-        """For each trial (h, w): each patch's best cosine to the exemplar, as a share of the keyframe's best."""
+        """For each trial (h, w): each patch's best cosine to the exemplar, as a share of the highest."""
         self._maps = []
         for trial in trials:
             count, height, width = trial.cosines.shape
@@ -95,17 +95,21 @@ class PatchMetric:
         return 1 - agreement + MISSED_WEIGHT * (1 - votes) + SPILL_WEIGHT * spill / ring_area
 
 
+def prior_of(trials: Sequence[Trial]) -> Prior:
+    """Any size from one patch up, since a shot may be far wider or closer than the exemplar's."""
+    shapes = [np.divide(*trial.template.size_wh) / trial.frame.aspect for trial in trials]
+    sizes = [(trial.cosines[0].size ** -0.5, LARGEST) for trial in trials]
+    return Prior(np.log(shapes), np.log(sizes), STRETCH)
+
+
 def locate(trials: Sequence[Trial], settings: Search) -> tuple[Array, Array]:
     """Each trial's best box (t, 4), in fractions, and its log posterior (t,)."""
     metric = PatchMetric(trials)
-    shapes = [np.divide(*trial.template.size_wh) / trial.frame.aspect for trial in trials]
-    sizes = [(heat.size**-0.5, LARGEST) for heat in metric.heats]
     importance = None
     if settings.importance == "guided":
         found = [_blobs(trial, heat) for trial, heat in zip(trials, metric.heats, strict=True)]
         importance = Importance.of(found, GUIDED_SHARE, BLOB_NARROWING, sized=True)
-    prior = Prior(np.log(shapes), np.log(sizes), STRETCH)
-    return sample(metric, prior, importance, settings.samples, ROUNDS if importance else 0).best()
+    return sample(metric, prior_of(trials), importance, settings.samples, ROUNDS if importance else 0).best()
 
 
 def _blobs(trial: Trial, heat: Array) -> Array:
@@ -113,6 +117,15 @@ def _blobs(trial: Trial, heat: Array) -> Array:
     coloured["weight"] *= COLOUR_SHARE
     values = np.square(np.square(np.square(heat)))
     return np.concatenate([*(blobs(heat > level, 3, values) for level in BLOB_LEVELS), coloured])
+
+
+def nearest_patches(codes: Array, frame: Frame) -> tuple[Array, Array]:
+    """For sign codes (m, bytes), the cosine to the nearest patch of a keyframe, and its number."""
+    import faiss
+
+    faiss.omp_set_num_threads(1)  # For this thread only, which is one of the pool's.
+    bits, cells = faiss.knn_hamming(codes, frame.stored.codes.reshape(-1, codes.shape[1]), 1)
+    return 1 - bits[:, 0] / (4 * codes.shape[1]), cells[:, 0]
 
 
 def _look_up(picture: Array, x: Array, y: Array) -> Array:

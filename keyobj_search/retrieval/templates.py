@@ -14,7 +14,7 @@ from keyobj_search.localization.colour import ColourModel, colour_model
 from keyobj_search.retrieval.exemplars import Cutout
 from keyobj_search.threads import in_parallel
 
-VIEWS_ACROSS = (8, 5, 3)
+VIEWS_ACROSS = (7, 4.4, 2.5)
 """The sizes, in patches, at which an object is shown to the backbones, to match it far and near."""
 CENTRE_BIAS = 2.0
 """The corners of a box are mostly background."""
