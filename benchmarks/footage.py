@@ -21,9 +21,9 @@ def full_hd(clip: Path, path: Path) -> None:
 
 
 def ultra_hd(clip: Path, path: Path) -> None:
-    """30 seconds of 2160p24 HEVC at 25 Mbit/s."""
+    """20 seconds of 2160p24 HEVC at 25 Mbit/s."""
     options = {"preset": "ultrafast", "b": "25M", "x265-params": "log-level=none:keyint=48"}
-    _encode(path, islice(_looped(clip), 10 * FPS, 40 * FPS), (3840, 2160), "libx265", options)
+    _encode(path, islice(_looped(clip), 10 * FPS, 30 * FPS), (3840, 2160), "libx265", options)
 
 
 def small(clip: Path, path: Path) -> None:

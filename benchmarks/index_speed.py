@@ -114,8 +114,9 @@ def main() -> None:
         for preset in args.presets:
             cost, keyframes, duration_s = index(path, preset, args.device, args.work)
             print(
-                f"| {name} | {preset} | {cost.wall_s:.1f} | {cost.cpu_s:.1f} | {cost.wall_s / plain.wall_s:.2f} "
-                f"| {duration_s / cost.wall_s:.1f} | {keyframes} | {cost.peak_mb:.0f} |",
+                f"| {name} | {preset} | {cost.wall_s:.1f} | {cost.cpu_s:.1f} "
+                f"| {cost.wall_s / plain.wall_s:.2f} | {duration_s / cost.wall_s:.1f} "
+                f"| {keyframes} | {cost.peak_mb:.0f} |",
                 flush=True,
             )
 

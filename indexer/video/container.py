@@ -1,5 +1,6 @@
 """Opening a video file, and nothing that it points to."""
 
+import os
 from pathlib import Path
 
 import av
@@ -44,9 +45,25 @@ def open_video(path: Path) -> tuple[InputContainer, av.VideoStream]:
         raise
 
 
-def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+def is_sound_only(path: Path) -> bool:
+    """Voice memos and music come in video containers too."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path.is_file can raise
+        return False
+    try:
+        # The header tells. Probing would decode a frame of each file in a folder.
+        with av.open(path.absolute(), container_options=OPTIONS | {"codec_whitelist": "none"}) as container:
+            return bool(container.streams.audio) and not _moving(container)
+    except (av.FFmpegError, OSError):
+        return False
+
+
+def _moving(container: InputContainer) -> list[av.VideoStream]:
     pictures = Disposition.attached_pic | Disposition.timed_thumbnails
-    streams = [stream for stream in container.streams.video if not stream.disposition & pictures]
+    return [stream for stream in container.streams.video if not stream.disposition & pictures]
+
+
+def _main_stream(container: InputContainer, path: Path) -> av.VideoStream:
+    streams = _moving(container)
     if not streams:
         raise VideoError(f"{path} has no video track. Give a file with moving pictures.")
     streams = [stream for stream in streams if stream.codec_context is not None]

@@ -9,7 +9,6 @@ from itertools import chain, islice
 
 import av
 
-from indexer.video.container import MAX_FRAME_PX
 from indexer.video.packets import REORDER_FRAMES, Track
 
 SKIPPING_CODECS = ("h264", "hevc", "mpeg2video")
@@ -67,8 +66,9 @@ class Decoding:
 
     def _decoded(self, start_s: float) -> Iterator[av.VideoFrame | None]:
         """Ends with None."""
+        self.track.set_decoder_options({"skip_loop_filter": "all"} if self.rough else {})
         packets = self.track.packets(start_s)
-        decoder = self._decoder()
+        decoder = self.track.decoder()
         may_skip = decoder.name in SKIPPING_CODECS
         latest_s, broken = float("-inf"), False
         for packet, lost in packets:
@@ -103,15 +103,3 @@ class Decoding:
             return True
         before_s, _, after_s = self.offered_s[index - 1 : index + 2]
         return after_s - time_s >= HELD_S or self.wanted(before_s, time_s)
-
-    def _decoder(self) -> av.VideoCodecContext:
-        decoder = self.track.stream.codec_context
-        if decoder.is_open:
-            decoder.flush_buffers()
-        else:
-            decoder.thread_count = 1  # Each core has a worker with a stretch of its own.
-            decoder.options = {"max_pixels": str(MAX_FRAME_PX)} | (
-                {"skip_loop_filter": "all"} if self.rough else {}
-            )
-        decoder.skip_frame = "DEFAULT"
-        return decoder

@@ -33,7 +33,7 @@ class Film:
             _tag(track, "reel_name"),
             sounds[0].codec_context.channels if sounds else 0,
             sounds[0].codec_context.codec.canonical_name if sounds else "",
-            -track.seconds(0),
+            0 - track.seconds(0),
         )
         self._cuts_s = None if shot_list is None else shot_list.cuts_s(self.info)
 

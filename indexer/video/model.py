@@ -56,7 +56,7 @@ class Scan:
     cuts_s: list[float]
     """The first frame of each shot that begins in the stretch, the video's first shot aside."""
     keyframes: list[Keyframe]
-    """In order; at least one for each part of a shot that lies in the stretch and can be read."""
+    """In order. Each shot gets at least one, here or in the stretch that holds more of it."""
     content_xyxy: Box
     """The part of the frame that the keyframes' pictures show."""
     gaps: list[Span]

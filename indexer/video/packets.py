@@ -19,7 +19,7 @@ from av.container import InputContainer
 
 from indexer.arrays import Array
 from indexer.errors import VideoError
-from indexer.video.container import open_video
+from indexer.video.container import MAX_FRAME_PX, open_video
 
 ONE_CLOCK = ("mov", "matroska", "flv")
 SPLICED = ("mpegts", "mpeg")
@@ -65,6 +65,7 @@ class Track:
         self.step_s = float(1 / self.rate)
         self._tick = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
         self._origin = 0
+        self._options: dict[str, str] = {}
         try:
             stat = path.stat()
             self._survey = (
@@ -81,6 +82,23 @@ class Track:
 
     def close(self) -> None:
         self.container.close()
+
+    def set_decoder_options(self, options: dict[str, str]) -> None:
+        """A decoder takes its options once, so others need a new one."""
+        if options != self._options and self.stream.codec_context.is_open:
+            self._rewind()
+        self._options = options
+
+    def decoder(self) -> av.VideoCodecContext:
+        """Ready for the packets that were last asked for."""
+        decoder = self.stream.codec_context
+        if decoder.is_open:
+            decoder.flush_buffers()
+        else:
+            decoder.thread_count = 1  # Each core has a worker with a stretch of its own.
+            decoder.options = {"max_pixels": str(MAX_FRAME_PX), **self._options}
+        decoder.skip_frame = "DEFAULT"
+        return decoder
 
     def seconds(self, pts: int) -> float:
         return round((pts - self._origin) * self._tick.numerator / self._tick.denominator, 6)

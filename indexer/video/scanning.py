@@ -26,6 +26,8 @@ SETTLE_S = 0.15
 """How far a keyframe keeps from a cut, next to which frames are often blurred or mixed."""
 LEAST_CONTENT = 0.3
 """The share of the frame that an upright clip fills between the bars of a wide one."""
+ROUGH_REDUCTION, ROUGH_BITS = 6, 0.08
+"""Deblocking is left out if keyframes shrink to a sixth of the area, given this many bits a pixel."""
 ISLAND_S = 0.2
 """Gaps this close together are reported as one."""
 REVISIT_S = 3
@@ -39,6 +41,9 @@ class Scanner:
         self._track, self._display, self._stretch = track, display, stretch
         self._settings, self._picture_px = settings, picture_px
         self._grid_s = settings.min_gap_s / math.ceil(settings.min_gap_s / CANDIDATE_GAP_S)
+        frame_px = math.prod(display.size_wh)
+        bits = 8 * (track.container.size or 0) * track.step_s / track.duration_s / frame_px
+        self._rough = frame_px >= ROUGH_REDUCTION * picture_px and bits >= ROUGH_BITS
         self._tinies: dict[float, Array] = {}
         self._candidates: dict[float, av.VideoFrame] = {}
 
@@ -68,7 +73,7 @@ class Scanner:
         def wanted(before_s: float, time_s: float) -> bool:
             return start_s <= time_s < end_s and self._cell(time_s) != self._cell(before_s)
 
-        run = Decoding(self._track, start_s - CONTEXT_S, wanted if skipping else None)
+        run = Decoding(self._track, start_s - CONTEXT_S, wanted if skipping else None, self._rough)
         self._tinies, self._candidates, last = {}, {}, None
         for time_s, frame in run:
             if time_s >= start_s - CONTEXT_S:
@@ -100,7 +105,7 @@ class Scanner:
         groups = np.split(times_s, np.flatnonzero(np.diff(times_s) > REVISIT_S) + 1) if times_s else []
         for group in groups:
             wanted = set(group.tolist())
-            for time_s, frame in Decoding(self._track, group[0], partial(_is_among, wanted)):
+            for time_s, frame in Decoding(self._track, group[0], partial(_is_among, wanted), self._rough):
                 if time_s in wanted:
                     self._tinies[time_s] = self._display.tiny(frame)
                     if keep:
@@ -123,7 +128,7 @@ class Scanner:
         # A cut lies somewhere after the last frame that was decoded before it.
         doubts = {}
         for one in boundaries:
-            before_s = float(times_s[max(times_s.searchsorted(one.time_s) - 1, 0)])
+            before_s = float(times_s[max(int(times_s.searchsorted(one.time_s)) - 1, 0)])
             skipped_s = offered_s[bisect_right(offered_s, before_s) : bisect_left(offered_s, one.time_s)]
             if skipped_s and not one.reach_s:
                 doubts[one.time_s] = [before_s, *skipped_s, one.time_s]
@@ -154,6 +159,8 @@ class Scanner:
         settled[:-1] |= np.diff(times_s) >= HELD_S
         chosen_s: list[float] = []
         for start_s, end_s in pairwise(edges_s):
+            if self._is_sliver(start_s, end_s, boundaries, times_s):
+                continue
             own = candidate & (start_s <= times_s) & (times_s < end_s)
             usable = np.flatnonzero(own & settled)
             if len(usable):
@@ -165,6 +172,19 @@ class Scanner:
                 chosen_s.append(part_s[len(part_s) // 2])
         self._revisit([time_s for time_s in chosen_s if time_s not in self._candidates], keep=True)
         return [time_s for time_s in chosen_s if time_s in self._candidates]
+
+    def _is_sliver(self, start_s: float, end_s: float, boundaries: list[Boundary], times_s: Array) -> bool:
+        """Whether this is only the tip of a shot, which has its keyframes in the next or the last stretch."""
+        if end_s - start_s > CANDIDATE_GAP_S:
+            return False
+        beyond = [(start_s - 1, start_s)] if start_s == self._stretch[0] else []
+        beyond += [(end_s, end_s + 1)] if end_s == self._stretch[1] else []
+        return any(
+            np.ptp(times_s.searchsorted(span)) > 0
+            and 0 <= span[0] < span[1] <= self._track.duration_s
+            and not any(span[0] <= one.time_s <= span[1] for one in boundaries)
+            for span in beyond
+        )
 
     def _pictures(self, times_s: list[float]) -> tuple[list[Keyframe], Box]:
         width, height = self._display.size_wh

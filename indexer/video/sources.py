@@ -8,6 +8,7 @@ from pathlib import Path
 import xxhash
 
 from indexer.errors import VideoError
+from indexer.video.container import is_sound_only
 from indexer.video.film import Film
 from indexer.video.identity import digest_file
 from indexer.video.keyframe_folder import KeyframeFolder, pictures_in
@@ -78,6 +79,7 @@ def _videos_below(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=failures.append):
         folders[:] = [name for name in folders if not name.startswith(".") and name not in SYSTEM_FOLDERS]
         for name in names:
-            if not name.startswith(".") and Path(name).suffix.lower() in VIDEO_SUFFIXES:
-                yield Path(parent, name)
+            path = Path(parent, name)
+            if not name.startswith(".") and path.suffix.lower() in VIDEO_SUFFIXES and not is_sound_only(path):
+                yield path
     yield from (Path(failure.filename) for failure in failures)

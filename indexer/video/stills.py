@@ -11,11 +11,14 @@ from PIL import Image, ImageOps
 from indexer.arrays import Array
 from indexer.errors import InputError
 
-MAX_PICTURE_PX = 160_000_000
-"""Above the 151 million of the largest medium-format sensors."""
+MAX_PICTURE_PX = 250_000_000
+"""Above the 200 million of the largest phone sensors."""
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "PPM", "AVIF")
 """Pillow's other readers are left out: one of them runs Ghostscript."""
 HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+
+if Image.MAX_IMAGE_PIXELS is not None:  # Pillow refuses at twice this, which by default is below our limit.
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PICTURE_PX // 2)
 
 
 def open_picture(file: BinaryIO, name: str) -> Image.Image:

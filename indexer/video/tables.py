@@ -24,6 +24,7 @@ class Row:
     where: str
     """The file and line, for messages."""
     cells: dict[str, str]
+    delimiter: str = ""
 
     def text(self, column: str) -> str:
         if column not in self.cells:
@@ -32,7 +33,14 @@ class Row:
 
     def number(self, column: str) -> float:
         """With a decimal point or a decimal comma."""
-        if not re.fullmatch(rf"[-+]?(?:{DECIMAL})(?:[eE][-+]?\d\d?)?", text := self.text(column)):
+        text = self.text(column)
+        if grouped := re.fullmatch(r"(\d{1,3}(?:([,.'\u2019\s])\d{3})+)(?!\2)[.,](\d+)", text):
+            return float(re.sub(r"\D", "", grouped[1]) + "." + grouped[3])
+        if self.delimiter == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", text):
+            raise self.error(
+                column, "The comma may mark thousands or decimals: leave it out, or use a point."
+            )
+        if not re.fullmatch(rf"[-+]?(?:{DECIMAL})(?:[eE][-+]?\d\d?)?", text):
             raise self.error(column, "Write a plain number, such as 12.5.")
         return float(text.replace(",", "."))
 
@@ -78,10 +86,7 @@ def read_table(path: Path, columns: Mapping[str, Collection[str]], key: str = ""
         raise InputError(
             f"{path} is past the limit of {MAX_TABLE_BYTES // 2**20} MB for a table. Check the path."
         )
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeError:
-        raise InputError(f'{path} is not Unicode text. Save it as "CSV UTF-8".') from None
+    text = data.decode(json.detect_encoding(data), errors="replace")
     try:
         is_json = path.suffix.lower() == ".json"
         rows = _json_rows(path, text, columns, key) if is_json else _csv_rows(path, text, columns)
@@ -103,10 +108,10 @@ def _places(headings: list[str], columns: Mapping[str, Collection[str]]) -> dict
     return {name: places[0] for name, places in found.items() if places}
 
 
-def _row(where: str, values: list[Any], places: Mapping[str, int]) -> Row:
+def _row(where: str, values: list[Any], places: Mapping[str, int], delimiter: str = "") -> Row:
     given = {name: values[place] for name, place in places.items() if place < len(values)}
     cells = {name: str(value).strip() for name, value in given.items() if value is not None}
-    return Row(where, {name: cell for name, cell in cells.items() if cell})
+    return Row(where, {name: cell for name, cell in cells.items() if cell}, delimiter)
 
 
 def _json_rows(path: Path, text: str, columns: Mapping[str, Collection[str]], key: str) -> list[Row]:
@@ -148,5 +153,5 @@ def _csv_rows(path: Path, text: str, columns: Mapping[str, Collection[str]]) -> 
             raise InputError(
                 f"{where} has more cells than the header. Put quotes around cells with {delimiter!r}."
             )
-        rows.append(_row(where, values, places))
+        rows.append(_row(where, values, places, delimiter if width > 1 else ""))
     return rows

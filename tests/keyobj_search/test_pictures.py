@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image
+from PIL import Image, ImageCms
 
 from indexer.errors import InputError
 from keyobj_search.pictures import load_mask, load_picture
@@ -66,6 +66,14 @@ def test_modes():
         assert_is(cv2.imencode(suffix, RGB[..., ::-1] * np.uint16(257))[1].tobytes(), RGB, 0)
 
 
+def test_a_colour_profile_is_applied():
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
+    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    assert_is(saved(Image.fromarray(RGB[..., ::-1]), "PNG", icc_profile=swapped), RGB, 1)
+    assert_is(saved(Image.fromarray(RGB), "PNG", icc_profile=b"broken"), RGB, 0)
+
+
 def test_every_way_to_give_a_picture(tmp_path):
     data = saved(Image.fromarray(RGB), "PNG")
     (path := tmp_path / "wrong extension.jpg").write_bytes(data)
@@ -100,12 +108,12 @@ def test_sizes_from_12_pixels_to_50_million():
     assert rgb.shape == (5774, 8660, 3) and rgb[-1, -1, 0] > 250
 
 
-@pytest.mark.parametrize("side", [13_000, 100_000])
+@pytest.mark.parametrize("side", [16_000, 100_000])
 def test_a_picture_past_the_limit_is_refused_by_its_header(side):
     data = bytearray(saved(Image.fromarray(RGB), "PNG"))
     struct.pack_into(">II", data, 16, side, side)
     struct.pack_into(">I", data, 29, zlib.crc32(data[12:29]))
-    with pytest.raises(InputError, match="limit of 160 megapixels"):
+    with pytest.raises(InputError, match="limit of 250 megapixels"):
         load_picture(bytes(data))
 
 

@@ -9,7 +9,7 @@ from indexer.arrays import resize
 from indexer.video.display import BT2020_TO_BT709
 from indexer.video.sources import open_source
 from tests.films import scenery, shot, write_film
-from tests.indexer.video.reading import CUTS_S, FRAMES, assert_shows, difference, read
+from tests.indexer.video.reading import CUTS_S, FRAMES, SETTINGS, assert_shows, difference, read
 
 
 @pytest.mark.parametrize("mirrored", [False, True])
@@ -147,3 +147,13 @@ def test_darkness_is_no_bar(tmp_path):
     partly_boxed = [np.pad(scenery(2, (160, 60)), ((18, 18), (0, 0), (0, 0)))] * 100 + [scenery(3)] * 10
     for frames in ([moon] * 10, [night] * 10, partly_boxed):
         assert read(write_film(tmp_path / "a.mp4", frames)).content_xyxy == (0, 0, 160, 96)
+
+
+def test_decoding_without_deblocking_serves_small_keyframes_only(tmp_path):
+    path = write_film(tmp_path / "a.mp4", FRAMES, options={"crf": "24"})
+    with open_source(path) as source:
+        before = source.picture_at(5)
+        rough = source.scan((0, 6), SETTINGS, 2000).keyframes[-1]
+        assert np.array_equal(source.picture_at(5), before)
+        exact = resize(source.picture_at(rough.time_s), rough.picture.shape[1::-1])
+    assert difference(rough.picture, exact) < 8

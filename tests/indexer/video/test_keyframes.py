@@ -80,3 +80,12 @@ def test_a_screen_that_rests_after_a_cut_is_seen(tmp_path):
     frames = [scenery(1), scenery(2), *shot(2, 50, pan=3)]
     times_s = [0, 5.1, *(15 + np.arange(50) / 25)]
     assert 5.1 in read(write_film(tmp_path / "a.mkv", frames, times_s=times_s)).times_s
+
+
+@pytest.mark.parametrize("edge_s", [2.8, 3.2])
+def test_the_tip_of_a_shot_in_another_stretch_costs_no_keyframe(tmp_path, edge_s):
+    path = write_film(tmp_path / "a.mp4", shot(1, 75) + shot(2, 75))
+    assert [time_s > 3 for time_s in read(path, stretches=[(0, edge_s), (edge_s, 6)]).times_s] == [
+        False,
+        True,
+    ]

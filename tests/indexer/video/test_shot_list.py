@@ -44,6 +44,7 @@ def listed(tmp_path, text, encoding="utf-8"):
         ),
         ('sep=;\nstart\n"0:01,59"\n0:00:04.01\n', "utf-8"),
         ("start\n0\n1,6\n4\n", "utf-8"),
+        ("start;note\r\n0;Café\r\n1,600;\r\n4;\r\n", "cp1252"),
         ("start,end\n1.6,4\n", "utf-8"),
         ("shot,first frame\n1,1\n2,41\n3,101\n", "utf-8"),
         ("start_frame\n0\n40.0\n100\n", "utf-8"),
@@ -77,6 +78,7 @@ def test_a_list_replaces_the_detected_shots(tmp_path, film, text, encoding):
         ("start,end\n3,2\n", "end after"),
         ("start,end\n0,1,6\n", "more cells"),
         ("start,end\n0,2\n,4\n", "line 3 has no start"),
+        ('shot,start\n1,"1,600"\n', "thousands or decimals"),
         ("[[0, 1", "cannot be parsed"),
         ('{"cuts": []}', "no list"),
     ],
@@ -88,6 +90,9 @@ def test_a_wrong_list_is_refused_with_its_line(tmp_path, film, text, cause):
 
 def test_numbers_as_spreadsheets_write_them():
     assert [Row("", {"n": text}).integer("n") for text in ("5,640", "5.640", "5 640", "5640.0")] == [5640] * 4
+    assert [Row("", {"n": text}).number("n") for text in ("1,075.25", "1.075,25", "1 075,25")] == [
+        1075.25
+    ] * 3
     assert Row("", {"t": "00:10:00;00"}).seconds("t", 30_000 / 1001) == pytest.approx(600, abs=0.001)
 
 

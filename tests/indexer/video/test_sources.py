@@ -7,6 +7,7 @@ import wave
 
 import av
 import msgspec
+import numpy as np
 import pytest
 from av.stream import Disposition
 from PIL import Image
@@ -40,6 +41,19 @@ def test_folders_give_their_videos_and_nothing_else(tmp_path):
     assert set(find_videos([tmp_path, tmp_path / "card/../b.mp4"])) == {tmp_path / name for name in videos}
     assert len(find_videos([tmp_path, tmp_path])) == len(videos)
     assert find_videos([tmp_path / "GL01.LRV"]) == [tmp_path / "GL01.LRV"]
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "mpg"])
+def test_sound_in_a_video_container_is_passed_over(tmp_path, suffix):
+    film = write_film(tmp_path / "film.mp4", FRAMES[:5], audio_s=1)
+    with av.open(tmp_path / f"memo.{suffix}", "w") as writer:
+        stream = writer.add_stream("mp2", 32_000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 32_000), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 32_000, 0
+        writer.mux(stream.encode(silence) + stream.encode())
+    assert find_videos([tmp_path]) == [film]
+    with pytest.raises(VideoError, match="no video track"):
+        read(tmp_path / f"memo.{suffix}")
 
 
 def test_the_id_follows_content_and_shot_list(tmp_path, film):
