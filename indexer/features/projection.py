@@ -87,7 +87,7 @@ def named_projection(features: Features) -> Projection:
         )
     except (OSError, ValueError, EOFError):
         raise ConfigError(
-            f'Cannot read the projection {features.projection}. Use "{FROM_FOOTAGE}", or a file from `keyobj fit-pca`.'
+            f'Cannot read the projection {features.projection}. Use "{FROM_FOOTAGE}" or `keyobj fit-pca`.'
         ) from None
     if features.dimensions > projection.steps.shape[1]:
         raise ConfigError(f"The projection {features.projection} is too narrow. Lower features.dimensions.")

@@ -11,7 +11,7 @@ from indexer.features.extractor import PATCH_PX
 MARGIN_PATCHES = 2
 LONGEST_SIDE = 2.2
 """A thin object's long side is held to this many times the size asked for."""
-BLUR_PX = 10
+BLUR_PX = 47
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ def render_view(picture: Array, box_xyxy: Box, across: float, mask: Array | None
     seen = resize(seen, (left + columns * PATCH_PX + right, top + rows * PATCH_PX + bottom))
 
     padded = cv2.copyMakeBorder(seen, *(margin - n for n in (top, bottom, left, right)), cv2.BORDER_REPLICATE)
-    canvas = cv2.GaussianBlur(padded, (0, 0), BLUR_PX)
+    canvas = cv2.stackBlur(padded, (BLUR_PX, BLUR_PX))
     canvas[margin - top :, margin - left :][: seen.shape[0], : seen.shape[1]] = seen
     inside = np.s_[MARGIN_PATCHES : MARGIN_PATCHES + rows, MARGIN_PATCHES : MARGIN_PATCHES + columns]
     if mask is not None:

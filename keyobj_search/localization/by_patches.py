@@ -1,17 +1,16 @@
 """The default second stage: the sampler over patch codes, with colour beside them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import msgspec
 import numpy as np
 
-from indexer.arrays import Array, area, coverage, intersection, unit
+from indexer.arrays import Array, area, intersection
 from indexer.config import Search
-from indexer.features.projection import pack_codes, unpack_codes
+from indexer.features.projection import pack_codes
 from keyobj_search.localization import confirmation, expansion
-from keyobj_search.localization.colour import root_histograms
+from keyobj_search.localization.evidence import COPY_SHARE, weigh, without
 from keyobj_search.localization.frames import Finding, Frame, Verdict, probability
 from keyobj_search.localization.overlays import without_overlays
 from keyobj_search.localization.patches import Trial, locate, nearest_patches
@@ -22,16 +21,11 @@ GLANCE_PATCHES = 40
 TRIALS_AT_ONCE = 26
 MIXED = 3
 """How many exemplars, those that a glance finds nearest, make up the mixture in a keyframe."""
-MIXTURE_TEMPERATURE = 0.1
-EVIDENCE_WEIGHTS = np.array([0.35, 0.35, 0.15, 0.15, 0.04])
-"""Of the measures in `_measures`, in their order."""
 SAME_THING = 0.5
 """The cosine between two boxes of one shot at which they are as likely as not the same thing."""
 SAME_THING_SLOPE = 15
 FOLLOWING_SHARE = 0.4
 """Of the samples, for further keyframes of a shot in which the object has been found."""
-COPY_SHARE = 0.8
-"""A second copy must fit about this well, as a share of the first one's fit."""
 COPY_OVERLAP = 0.1
 MOST_COPIES = 6
 
@@ -76,7 +70,7 @@ class PatchLocaliser:
 
     def copies(self, confirmed: Sequence[Verdict]) -> list[Verdict]:
         def look_past(batch: Sequence[tuple[Verdict, list[Array]]]) -> list[Finding]:
-            trials = [[_without(self._trials_in(first.finding.frame)[0], boxes)] for first, boxes in batch]
+            trials = [[without(self._trials_in(first.finding.frame)[0], boxes)] for first, boxes in batch]
             return self._sample(trials, self._hasty)
 
         found: list[Verdict] = []
@@ -122,7 +116,7 @@ class PatchLocaliser:
     def _sample(self, mixtures: Sequence[Sequence[Trial]], settings: Search) -> list[Finding]:
         """The nearest exemplar of each mixture places the box, and all of them judge it."""
         boxes = locate([trials[0] for trials in mixtures], settings)[0]
-        return [_finding(trials, box) for trials, box in zip(mixtures, boxes, strict=True)]
+        return [weigh(trials, box) for trials, box in zip(mixtures, boxes, strict=True)]
 
     def _against(self, findings: Sequence[Finding]) -> Array:
         """How much more each finding resembles a negative exemplar than a positive one."""
@@ -136,57 +130,6 @@ class PatchLocaliser:
         return np.maximum(wrong - right, 0)
 
 
-def _finding(trials: Sequence[Trial], box_xyxy: Array) -> Finding:
-    frame = trials[0].frame
-    height, width = frame.stored.codes.shape[:2]
-    covered = coverage(box_xyxy, (height, width))
-    cells = np.flatnonzero(covered >= 0.1 * covered.max())
-    centres = (np.stack([cells % width, cells // width], 1) + 0.5) / (width, height)
-    offsets = 2 * (centres - box_xyxy[:2]) / (box_xyxy[2:] - box_xyxy[:2]) - 1
-    weights = covered[cells] * np.exp(-1.5 * np.minimum(offsets * offsets, 1).sum(1))
-    histogram = root_histograms(frame.thumbnail, box_xyxy[None])[0]
-    fits = [EVIDENCE_WEIGHTS @ _measures(trial, box_xyxy, cells, weights, histogram) for trial in trials]
-    evidence = MIXTURE_TEMPERATURE * np.log(np.exp(np.divide(fits, MIXTURE_TEMPERATURE)).mean())
-
-    cosines = trials[0].cosines.reshape(-1, height * width)
-    heat = np.maximum(cosines[:, cells].max(0), 0.01)
-    patches = unpack_codes(frame.stored.codes.reshape(height * width, -1)[cells])
-    vector = unit((weights * heat * heat).astype(np.float32) @ patches)
-    outside = (cosines * (_grown(box_xyxy, (height, width)) == 0)).max(1)
-    rest = trials[0].template.weights @ outside >= COPY_SHARE * (trials[0].template.weights @ cosines.max(1))
-    return Finding(frame, box_xyxy, float(evidence), histogram, vector, bool(rest))
-
-
-def _measures(trial: Trial, box_xyxy: Array, cells: Array, weights: Array, histogram: Array) -> list[float]:
-    """Exemplar to keyframe; its best view to the box; one laid over the other; box to exemplar; colour."""
-    template = trial.template
-    count, height, width = trial.cosines.shape
-    cosines = trial.cosines.reshape(count, -1)
-    inside = cosines[:, cells]
-    by_view = np.bincount(template.views, template.weights * inside.max(1))
-    spots = (box_xyxy[:2] + template.spots_xy * (box_xyxy[2:] - box_xyxy[:2])) * (width, height)
-    x, y = np.minimum(spots, (width - 1, height - 1)).astype(int).T
-    return [
-        template.weights @ cosines.max(1),
-        (by_view / np.maximum(np.bincount(template.views, template.weights), 1e-9)).max(),
-        template.weights @ trial.cosines[np.arange(count), y, x],
-        weights @ inside.max(0) / weights.sum(),
-        histogram @ template.colour.root_histogram,
-    ]
-
-
 def _beside(anchor: Verdict, finding: Finding) -> Verdict:
-    return anchor.extended_to(
-        finding, SAME_THING_SLOPE * float(finding.vector @ anchor.finding.vector - SAME_THING)
-    )
-
-
-def _grown(box_xyxy: Array, grid_hw: tuple[int, int]) -> Array:
-    """The cells under a box and just around it."""
-    reach = 0.1 * (box_xyxy[..., 2:] - box_xyxy[..., :2])
-    return coverage(box_xyxy + np.concatenate([-reach, reach], -1), grid_hw)
-
-
-def _without(trial: Trial, boxes_xyxy: Sequence[Array]) -> Trial:
-    taken = _grown(np.array(boxes_xyxy), trial.cosines.shape[1:]).any(0)
-    return replace(trial, cosines=trial.cosines * ~taken.reshape(trial.cosines.shape[1:]))
+    likeness = float(finding.vector @ anchor.finding.vector)
+    return anchor.extended_to(finding, SAME_THING_SLOPE * (likeness - SAME_THING))

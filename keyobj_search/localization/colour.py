@@ -49,8 +49,8 @@ def colour_model(picture: Array, box_xyxy: Box, mask: Array | None = None) -> Co
 
 def quantise(picture: Array, levels: int) -> Array:
     """The number of each pixel's cell in the RGB cube."""
-    cells = (picture // (256 // levels)).astype(np.int16)
-    return (cells[..., 0] * levels + cells[..., 1]) * levels + cells[..., 2]
+    cells = picture // np.uint8(256 // levels)
+    return (cells[..., 0] * np.int16(levels) + cells[..., 1]) * np.int16(levels) + cells[..., 2]
 
 
 def root_histograms(picture: Array, boxes_xyxy: Array) -> Array:

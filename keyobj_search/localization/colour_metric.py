@@ -42,20 +42,25 @@ class ColourMetric:
 
     def importance(self, foreground: Array | None = None) -> Importance:
         """Section 3.4. `foreground` joins the colours of all exemplars, where there are several."""
-        found = []
-        for picture in self.pictures:
-            own = colour_blobs(
-                picture, self.model.foreground if foreground is None else foreground, MOST_BLOBS
-            )
-            if len(own):
-                likeness = 1 - np.sqrt(np.clip(self.distances(picture, own["box_xyxy"]), 0, 1 - 1e-6))
-                own["weight"] = (own["weight"] + likeness / likeness.sum()) / 2  # Eq. 6
-            found.append(own)
+        found = colour_blobs(
+            self.pictures,
+            [self.model.foreground if foreground is None else foreground] * len(self.pictures),
+            MOST_BLOBS,
+        )
+        likeness = (1 - np.sqrt(np.clip(self(found["box_xyxy"]), 0, 1 - 1e-6))) * (found["weight"] > 0)
+        found["weight"] = (
+            found["weight"] + likeness / np.maximum(likeness.sum(1, keepdims=True), 1e-12)
+        ) / 2  # Eq. 6
         return Importance.of(found, share=1)
 
 
-def colour_blobs(picture: Array, foreground: Array, most: int) -> Array:
-    """The largest patches of an object's colours, by pixel classification and morphology."""
-    step = max(1, max(picture.shape) // BLOB_PICTURE_PX)
-    binary = foreground.take(quantise(picture[step // 2 :: step, step // 2 :: step], LEVELS)).view(np.uint8)
-    return blobs(cv2.medianBlur(cv2.morphologyEx(binary, cv2.MORPH_CLOSE, None), 3), most)
+def colour_blobs(pictures: Sequence[Array], foregrounds: Sequence[Array], most: int) -> Array:
+    """The largest patches of an object's colours in each picture, by pixel classification and morphology."""
+
+    def classified(picture: Array, foreground: Array) -> Array:
+        step = max(1, max(picture.shape) // BLOB_PICTURE_PX)
+        size_wh = max(1, picture.shape[1] // step), max(1, picture.shape[0] // step)
+        binary = foreground.take(quantise(cv2.resize(picture, size_wh), LEVELS)).view(np.uint8)
+        return cv2.medianBlur(cv2.morphologyEx(binary, cv2.MORPH_CLOSE, None), 3)
+
+    return blobs(list(map(classified, pictures, foregrounds)), most)

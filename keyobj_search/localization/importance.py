@@ -13,27 +13,40 @@ BLOB = np.dtype([("weight", "f4"), ("centre", "f4", 2), ("spread", "f4", (2, 2))
 SIZE_SPREAD = 0.35
 
 
-def blobs(binary: Array, most: int, values: Array | None = None) -> Array:
-    """The heaviest connected components, as BLOB records. A pixel weighs its value, or one."""
-    count, labels, stats, centres = cv2.connectedComponentsWithStats(binary.view(np.uint8))
-    weights = np.bincount(labels.ravel(), None if values is None else values.ravel(), count)
-    kept = np.argsort(-weights[1:], kind="stable")[:most] + 1
-    size = np.array(binary.shape[::-1])
-    found = np.empty(len(kept), BLOB)
-    for blob, label in zip(found, kept, strict=True):
-        x, y, width, height, pixels = stats[label].tolist()
-        moments = cv2.moments((labels[y : y + height, x : x + width] == label).view(np.uint8))
-        across = moments["mu11"] / pixels
-        blob["spread"] = (
-            (moments["mu20"] / pixels + 1 / 12, across),
-            (across, moments["mu02"] / pixels + 1 / 12),
-        )
-        blob["box_xyxy"] = x, y, x + width, y + height
-    found["weight"] = weights[kept] / max(weights[kept].sum(), 1e-9)
-    found["centre"] = (centres[kept] + 0.5) / size
-    found["spread"] /= np.outer(size, size)
-    found["box_xyxy"] /= np.tile(size, 2)
-    return found
+def blobs(pictures: Sequence[Array], most: int) -> Array:
+    """The heaviest connected components of each picture's non-zero pixels, which weigh their value.
+
+    Returns BLOB records (pictures, most), whose weights sum to one in each picture that has any blob.
+    """
+    sizes = np.array([picture.shape[::-1] for picture in pictures])
+    width, pitch = sizes[:, 0].max(), sizes[:, 1].max() + 1
+    stacked = np.zeros((len(pictures), pitch, width), np.float32)  # One pass labels them all.
+    for layer, picture in zip(stacked, pictures, strict=True):
+        layer[: picture.shape[0], : picture.shape[1]] = picture
+    binary = (stacked > 0).reshape(-1, width)
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(binary.view(np.uint8))
+    spots = np.flatnonzero(binary)
+    labels, stats, centres = labels.take(spots) - 1, stats[1:], centres[1:]
+    x, y = spots % width - centres[labels, 0], spots // width - centres[labels, 1]
+    weights, xx, xy, yy = (np.bincount(labels, each) for each in (stacked.take(spots), x * x, x * y, y * y))
+
+    owners = stats[:, 1] // pitch
+    size, shift = sizes[owners], np.outer(owners, (0, pitch))
+    found = np.empty(len(owners), BLOB)
+    found["weight"], found["centre"] = weights, (centres - shift + 0.5) / size
+    spreads = np.stack([xx, xy, xy, yy], 1).reshape(-1, 2, 2) / stats[:, 4, None, None] + np.eye(2) / 12
+    found["spread"] = spreads / size[:, None] / size[..., None]
+    found["box_xyxy"] = np.hstack(
+        [(stats[:, :2] - shift) / size, (stats[:, :2] + stats[:, 2:4] - shift) / size]
+    )
+
+    table = np.zeros((len(pictures), most), BLOB)
+    table["spread"], table["box_xyxy"] = np.eye(2), (0, 0, 1, 1)
+    order = np.lexsort((-weights, owners))
+    ranks = np.arange(len(order)) - owners[order].searchsorted(owners[order])
+    table[owners[order][ranks < most], ranks[ranks < most]] = found[order][ranks < most]
+    table["weight"] /= np.maximum(table["weight"].sum(1, keepdims=True), 1e-9)
+    return table
 
 
 @dataclass(frozen=True)
@@ -50,14 +63,8 @@ class Importance:
     """(t, c): the size that each blob suggests. Without them, size is uniform, as in the paper."""
 
     @classmethod
-    def of(
-        cls, found: Sequence[Array], share: float, narrowing: float = 1, sized: bool = False
-    ) -> "Importance":
-        """`found` holds each trial's blobs, which get `share` of its samples."""
-        table = np.zeros((len(found), max(1, *map(len, found))), BLOB)
-        table["spread"], table["box_xyxy"] = np.eye(2), (0, 0, 1, 1)
-        for row, own in zip(table, found, strict=True):
-            row[: len(own)] = own
+    def of(cls, table: Array, share: float, narrowing: float = 1, sized: bool = False) -> "Importance":
+        """`table` holds each trial's blobs, which get `share` of its samples."""
         weights = share * table["weight"] / np.maximum(table["weight"].sum(1, keepdims=True), 1e-9)
         sides = table["box_xyxy"][..., 2:] - table["box_xyxy"][..., :2]
         log_sizes = np.log(sides).mean(-1) if sized else None

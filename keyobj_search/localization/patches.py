@@ -33,7 +33,7 @@ BLOB_NARROWING = 0.4
 """A box's centre varies less than the pixels of its blob."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Trial:
     """One exemplar, tried in one keyframe."""
 
@@ -41,6 +41,9 @@ class Trial:
     template: Template
     cosines: Array
     """(m, h, w): of each of the exemplar's patches to each of the keyframe's."""
+
+    def __post_init__(self) -> None:
+        self.best_cells = self.cosines.reshape(len(self.cosines), -1).argmax(1)
 
     @classmethod
     def of(cls, frame: Frame, template: Template) -> "Trial":
@@ -57,21 +60,19 @@ class PatchMetric:
         for trial in trials:
             count, height, width = trial.cosines.shape
             heat = trial.cosines.max(0)
-            top = max(float(np.sort(heat, None)[-4:].mean()), 0.05)
+            top = max(float(np.sort(heat, None)[-4:].sum()) / 4, 0.05)
             self.heats.append(heat / top)
-            best = trial.cosines.reshape(count, -1).argmax(1)
-            votes = np.bincount(best, trial.template.weights, height * width).reshape(height, width)
-            resemblance = np.clip(2.5 * self.heats[-1] - 1, 0, 1) / (height * width)
-            sums = cv2.integral(np.dstack([votes, resemblance]).astype(np.float32), sdepth=cv2.CV_32F)
-            x, y = trial.template.spots_xy.T
+            layers = np.empty((height, width, 2), np.float32)
+            layers[..., 0].flat = np.bincount(trial.best_cells, trial.template.weights, height * width)
+            layers[..., 1] = np.minimum(np.maximum(2.5 * self.heats[-1] - 1, 0), 1) / (height * width)
             self._maps.append(
                 (
                     trial.cosines.reshape(-1, width),
-                    np.stack([1 - x, x]) * width,
-                    np.stack([1 - y, y]) * height,
+                    trial.template.edge_shares[0] * width,
+                    trial.template.edge_shares[1] * height,
                     np.arange(count, dtype=np.float32) * height - 0.5,
                     trial.template.weights / top,
-                    sums,
+                    cv2.integral(layers, sdepth=cv2.CV_32F),
                 )
             )
 
@@ -107,16 +108,16 @@ def locate(trials: Sequence[Trial], settings: Search) -> tuple[Array, Array]:
     metric = PatchMetric(trials)
     importance = None
     if settings.importance == "guided":
-        found = [_blobs(trial, heat) for trial, heat in zip(trials, metric.heats, strict=True)]
-        importance = Importance.of(found, GUIDED_SHARE, BLOB_NARROWING, sized=True)
+        importance = Importance.of(_blobs(trials, metric.heats), GUIDED_SHARE, BLOB_NARROWING, sized=True)
     return sample(metric, prior_of(trials), importance, settings.samples, ROUNDS if importance else 0).best()
 
 
-def _blobs(trial: Trial, heat: Array) -> Array:
-    coloured = colour_blobs(trial.frame.thumbnail, trial.template.colour.foreground, 2)
+def _blobs(trials: Sequence[Trial], heats: Sequence[Array]) -> Array:
+    thumbnails = [trial.frame.thumbnail for trial in trials]
+    coloured = colour_blobs(thumbnails, [trial.template.colour.foreground for trial in trials], 2)
     coloured["weight"] *= COLOUR_SHARE
-    values = np.square(np.square(np.square(heat)))
-    return np.concatenate([*(blobs(heat > level, 3, values) for level in BLOB_LEVELS), coloured])
+    matching = (blobs([heat**8 * (heat > level) for heat in heats], 3) for level in BLOB_LEVELS)
+    return np.concatenate([*matching, coloured], axis=1)
 
 
 def nearest_patches(codes: Array, frame: Frame) -> tuple[Array, Array]:

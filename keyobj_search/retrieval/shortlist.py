@@ -27,8 +27,8 @@ class Shortlist:
         self._exhausted = False
 
     def take(self, count: int) -> list[list[Frame]]:
-        """The keyframes of the next `count` subshots, or of fewer when none are left."""
-        while len(self._ranked.keys() - self._taken) < count and not self._exhausted:
+        """The keyframes of the next `count` subshots, or of fewer: at least a third, while any are left."""
+        while len(self._ranked.keys() - self._taken) < count / 3 and not self._exhausted:
             self._asked = max(3 * self._asked, MATCHES_PER_SUBSHOT * (len(self._taken) + count))
             self._retrieve()
         waiting = [subshot for subshot in self._ranked if subshot not in self._taken]

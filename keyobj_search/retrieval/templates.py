@@ -48,6 +48,11 @@ class Template:
         """(v, dimensions): each view as one unit vector."""
         return unit(((self.views == np.unique(self.views)[:, None]) * self.weights) @ self.patches)
 
+    @cached_property
+    def edge_shares(self) -> Array:
+        """(2, 2, m): for x and for y, each spot as a mixture of a box's near and far edge."""
+        return np.ascontiguousarray(np.stack([1 - self.spots_xy.T, self.spots_xy.T], 1))
+
     @property
     def vectors(self) -> Array:
         """What is looked up among the key objects."""
