@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from keyobj_search.library import Example
 
 MASK_PX = 1280 * 720
-SAME_COLOUR = 40, 12, 12
+SAME_COLOUR = 25, 9, 9
 """How far in 8-bit Lab a click spreads. Lightness gets the most room, as shading changes it."""
 
 
@@ -73,7 +73,7 @@ def paint(picture: Array, box: Box, guess: Array, strokes: list[Stroke]) -> tupl
     height, width = picture.shape[:2]
     small = resize(picture, fit_area((width, height), min(MASK_PX, width * height)))
     zoom = np.divide(small.shape[1::-1], (width, height))
-    (x0, y0), (x1, y1) = (box[:2] * zoom).astype(int), np.ceil(box[2:] * zoom).astype(int)
+    (x0, y0), (x1, y1) = (zoom * box[:2]).astype(int), np.ceil(zoom * box[2:]).astype(int)
     mask = np.zeros(small.shape[:2], np.uint8)
     inside = mask[y0:y1, x0:x1]
     inside[:] = 255 * resize(guess.astype(np.float32), inside.shape[::-1]).clip(0, 1)
@@ -99,4 +99,4 @@ def _colour_patch(picture: Array, point_xy: list[int]) -> Array:
     reached = np.zeros(np.add(picture.shape[:2], 2), np.uint8)
     flags = 8 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
     cv2.floodFill(colours, reached, point_xy, 0, SAME_COLOUR, SAME_COLOUR, flags)
-    return reached[1:-1, 1:-1]
+    return cv2.morphologyEx(reached[1:-1, 1:-1], cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))

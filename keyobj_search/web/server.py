@@ -21,8 +21,19 @@ from keyobj_search.web.workspace import Workspace
 
 TOKEN = re.compile(r"[\w.~-]{16,200}", re.ASCII)
 """Too long to guess, and the same in an address, a header and a cookie."""
-FAREWELL_S = 2
-"""How long to wait for open connections on the way out: a paused video holds one for ever."""
+
+
+class Server(uvicorn.Server):
+    def __init__(self, workspace: Workspace, token: str | None) -> None:
+        super().__init__(uvicorn.Config(create_app(workspace, token), log_config=None, proxy_headers=False))
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """A paused video keeps its download open, and uvicorn would wait for it."""
+        for listener in self.servers:
+            listener.close()
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
+        await super().shutdown(sockets)
 
 
 def token_for(address: str, given: str | None) -> str | None:
@@ -57,14 +68,8 @@ def run(
     if browser and sys.stdout.isatty():
         threading.Thread(target=_open_page, args=[page], daemon=True).start()
     threading.Thread(target=workspace.warm).start()
-    config = uvicorn.Config(
-        create_app(workspace, token),
-        log_level="warning",
-        proxy_headers=False,
-        timeout_graceful_shutdown=FAREWELL_S,
-    )
     try:
-        uvicorn.Server(config).run([listener])
+        Server(workspace, token).run([listener])
     except KeyboardInterrupt:
         pass
     finally:

@@ -66,7 +66,9 @@ class Workspace:
     def pending(self, indexed: "Sequence[Video]") -> list[str]:
         """The videos that have been asked for, and that a search does not see."""
         library = self.opened()
-        asked = {*self.indexing.wanted} - {video.path for video in indexed}
+        asked = {*self.indexing.wanted}
+        if asked:
+            asked -= {copy.path for video in indexed for copy in video.locations}
         return sorted(map(printable, asked.union(library.pending() if library else [])))
 
     def warm(self) -> None:

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-import uvicorn
 from fastapi.testclient import TestClient
 from playwright.sync_api import expect, sync_playwright
 
 from keyobj_search.web.app import create_app
+from keyobj_search.web.server import Server
 from keyobj_search.web.workspace import Workspace
 
 PATIENCE_MS = 30_000
@@ -70,12 +70,9 @@ def serve():
     """Starts a real server on loopback for a workspace, and returns its address."""
     with ExitStack() as stack:
 
-        def start(workspace, token=None):
+        def start(workspace):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            config = uvicorn.Config(
-                create_app(workspace, token), log_config=None, timeout_graceful_shutdown=1
-            )
-            server = uvicorn.Server(config)
+            server = Server(workspace, None)
             thread = threading.Thread(target=server.run, args=[[listener]])
             thread.start()
             stack.callback(thread.join)

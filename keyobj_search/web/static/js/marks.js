@@ -64,6 +64,7 @@ onSubmit($("#save-dialog"), async (fields) => {
   const name = fields.name.value.trim();
   if (name !== marks().name && library.saved.includes(name) && !confirm(`Replace the saved object “${name}”?`)) return;
   await post("saved", { name, ...subject({ ...route.query, ...indexed(marks()) }) });
+  if (name !== route.query.saved) delete objects[keyOf({ saved: name })]; // Those were of another object.
   store({ name });
   forgetAnswers();
   $("#save-dialog").close();

@@ -18,7 +18,7 @@ export function thumbnail(video, time, boxes = []) {
 const lanes = [Promise.resolve(), Promise.resolve()];
 function sharpen(tile, address) {
   const load = async () => {
-    if (!tile.isConnected) return;
+    if (!tile.offsetParent) return void whenSeen(tile, () => sharpen(tile, address)); // The user has moved on.
     const sharp = h("img.sharp", { src: address, alt: "" });
     await sharp.decode().then(() => tile.append(sharp), () => {});
   };

@@ -13,7 +13,7 @@ const HINTS = {
   playing: "Pause, or just drag a box around something to find it.",
   paused: "Drag a box around something, or point at an object and click it.",
   picture: "Drag a box around the object in this picture.",
-  exemplar: "The bright part is taken as the object. Correct it with Only, Add or Erase.",
+  exemplar: "The outlined part is taken as the object. Correct it with Only, Add or Erase.",
   only: "Paint or click the object. All else in the box is left out.",
   add: "Paint or click what is missing from the object.",
   erase: "Paint or click what is not the object.",
