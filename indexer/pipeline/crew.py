@@ -45,7 +45,6 @@ def hire(device: Device, ray: str | None, count: int | None) -> Iterator[Sequenc
         if ray is not None:
             workers = stack.enter_context(ray_workers(ray, device, count))
         elif device == "cuda" or count == 0:
-            stack.enter_context(threadpoolctl.threadpool_limits(1))
             workers = [Step() for _ in range(fitting if count is None else max(count, 1))]
             for step in workers:
                 stack.callback(step.close)
@@ -53,6 +52,7 @@ def hire(device: Device, ray: str | None, count: int | None) -> Iterator[Sequenc
             workers = [ProcessWorker() for _ in range(count or fitting)]
         for worker in workers:
             stack.callback(worker.stop)
+        stack.enter_context(threadpoolctl.threadpool_limits(1))  # Idle BLAS threads spin on workers' cores.
         yield workers
 
 

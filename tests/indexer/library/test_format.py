@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from indexer.arrays import resize
 from indexer.library.records import FORMAT_VERSION
 from indexer.pipeline import index_videos
 from indexer.summarise import read_thumbnail
@@ -34,7 +35,7 @@ def test_it_opens_whole(library):
     with library.stores[0].snapshot() as view:
         assert (list(view.catalogue.segments.values()), view.catalogue.tail) == ([[sealed]], [tail])
         picture = read_thumbnail(view.keyframe(sealed.id, sealed.keyframes - 1).thumbnail)
-    assert abs(picture - scenery(103).astype(int)).mean() < 10
+    assert abs(resize(picture, (160, 96)) - scenery(103).astype(int)).mean() < 10
 
 
 def test_it_answers_queries(library):
