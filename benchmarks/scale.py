@@ -39,7 +39,8 @@ from keyobj_search.evaluation.benchmark import load_benchmark
 from tests.summaries import tiny_film
 
 SHORTLIST = 100
-MATCHES = 2000
+MATCHES = 2400
+"""As many as a query first asks for."""
 TOP = 20
 BLEND = 3
 RECENT_VIDEOS = 60
@@ -162,12 +163,15 @@ def figures(data: Path, folder: Path, maker: Maker, queries: list[Array], clip: 
     command = [sys.executable, "-m", "benchmarks.scale", str(data), str(folder), "--measure"]
     measured = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
     with open_store(folder).snapshot() as view:
+        shortlist(view, queries[0])
+        nearest_s = statistics.median(timed(view.nearest, vectors, MATCHES)[0] for vectors in queries)
         pairs = zip(queries, maker.exact_shortlists(), strict=True)
         recalls = [100 * len(shortlist(view, vectors) & exact) / len(exact) for vectors, exact in pairs]
         sizes = {"key objects, millions": view.catalogue.rows / 1e6, "segments": len(view.catalogue.segments)}
     add_s = timed(index, clip, folder, device="cpu")[0]
     upkeep.remove(folder, clip)
     return (sizes | measured) | {
+        "retrieval alone, median s": nearest_s,
         "exact shortlist kept, mean %": statistics.mean(recalls),
         "exact shortlist kept, least %": min(recalls),
         "index one more 20 s clip, s": add_s,

@@ -6,6 +6,9 @@ freed space fit whatever comes next, and let a query read one keyframe or vector
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from indexer.arrays import Array
 from indexer.library.environment import Transaction
 from indexer.library.records import damaged
 
@@ -27,6 +30,23 @@ def read_blob(transaction: Transaction, key: bytes, start: int, stop: int) -> by
             raise damaged()
         start += len(parts[-1])
     return b"".join(parts)
+
+
+def read_ranges(
+    transaction: Transaction, keys: list[bytes], blobs: Array, starts: Array, stops: Array
+) -> bytearray:
+    """`read_blob` for thousands of ranges, joined. `blobs` gives the place of each one's key in `keys`."""
+    counts = (stops - 1) // CHUNK_BYTES - starts // CHUNK_BYTES + 1
+    ranges = np.repeat(np.arange(len(counts)), counts)
+    chunks = starts[ranges] // CHUNK_BYTES + np.arange(len(ranges)) - (counts.cumsum() - counts)[ranges]
+    edges = (np.maximum(edge[ranges] - chunks * CHUNK_BYTES, 0).tolist() for edge in (starts, stops))
+    get, pieces = transaction.get, zip(blobs[ranges].tolist(), chunks.tolist(), *edges, strict=True)
+    data = bytearray().join(
+        [get(keys[blob] + chunk.to_bytes(3), b"")[start:stop] for blob, chunk, start, stop in pieces]
+    )
+    if len(data) != (stops - starts).sum():
+        raise damaged()
+    return data
 
 
 def under(transaction: Transaction, prefix: bytes) -> Iterator[tuple[bytes, bytes]]:

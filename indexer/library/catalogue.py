@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.library.blobs import under
+from indexer.library.blobs import read_ranges, under
 from indexer.library.environment import Transaction
-from indexer.library.records import ROW, SEGMENTS, VIDEOS, Video, unpack
-from indexer.library.stretches import read_rows
+from indexer.library.records import ROW, SEGMENTS, VIDEOS, Video, rows_key, unpack
 from indexer.structure import Outline
 
 
@@ -21,8 +20,8 @@ class StretchTable:
     """A column for each fact, a line for each stretch, in the order of `Catalogue.ordered`."""
 
     video: Array
-    serial: Array
-    stretch: Array
+    key: list[bytes]
+    """Of its blob of rows."""
     first_keyframe: Array
     first_row: Array
 
@@ -62,8 +61,7 @@ class Catalogue:
         owner = np.repeat(np.arange(len(videos)), [video.stretches for video in videos])
         return StretchTable(
             owner,
-            np.array([video.serial for video in videos])[owner],
-            column(range(video.stretches) for video in videos),
+            [rows_key(video.serial, stretch) for video in videos for stretch in range(video.stretches)],
             column(video.keyframe_starts[:-1] for video in videos),
             column(video.key_object_starts[:-1] for video in videos)
             + np.array(list(self.first_rows.values()))[owner],
@@ -76,13 +74,9 @@ class Catalogue:
         lines = table.first_row.searchsorted(rows, "right") - 1
         within = rows - table.first_row[lines]
         firsts = np.flatnonzero((np.diff(rows, prepend=-2) != 1) | (within == 0))
-        runs = table.serial[lines[firsts]], table.stretch[lines[firsts]], within[firsts]
-        lengths = np.diff(firsts, append=len(rows))
-        data = bytearray().join(
-            read_rows(transaction, serial, stretch, start, start + length)
-            for serial, stretch, start, length in np.column_stack([*runs, lengths]).tolist()
-        )
-        found = np.frombuffer(data, ROW)
+        starts = within[firsts] * ROW.itemsize
+        stops = starts + np.diff(firsts, append=len(rows)) * ROW.itemsize
+        found = np.frombuffer(read_ranges(transaction, table.key, lines[firsts], starts, stops), ROW)
         found["key_object"]["keyframe"] += table.first_keyframe[lines].astype(np.uint32)
         return found, table.video[lines]
 

@@ -16,8 +16,9 @@ from indexer.library.catalogue import Catalogue, key_objects
 from indexer.library.environment import Transaction
 from indexer.library.segments import Index
 
-OVERSAMPLING = 4
-"""Candidates taken from the compressed segments for each match that is asked for."""
+OVERSAMPLING = 2
+"""Candidates taken from the compressed segments for each match that is asked for; twice as many in a
+library of several full segments, where scores lie closer together."""
 LEAST_CANDIDATES = 4000
 BATCH_ROWS = 16_384
 
@@ -52,7 +53,8 @@ class Indexes:
         allowed: Array | None,
     ) -> Array:
         """Ascending row numbers among which the best `count` lie. `allowed` is a mask over all rows."""
-        wanted = max(count * OVERSAMPLING, LEAST_CANDIDATES)
+        large = catalogue.rows > 2 * segments.SEGMENT_LIMIT
+        wanted = max(count * OVERSAMPLING, LEAST_CANDIDATES) * (2 if large else 1)
         if allowed is not None and np.count_nonzero(allowed) <= max(wanted, segments.TAIL_LIMIT):
             return np.flatnonzero(allowed)
         if catalogue.rows <= count:
