@@ -31,6 +31,8 @@ def writer_lock(folder: Path) -> Iterator[None]:
         raise LibraryError(
             f"Another keyobj is writing to the library {folder}. Wait until it ends, or use another library."
         ) from None
+    except (FileExistsError, NotADirectoryError):
+        raise LibraryError(f"{folder} is a file, or lies in one. Give a folder as the library.") from None
     except OSError as error:
         raise unusable(folder, "write to", error) from None
     new = not (folder / DATA_FILE).exists()

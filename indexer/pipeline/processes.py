@@ -108,16 +108,16 @@ def exported_weights(config: Config) -> tuple[str, ...]:
 
 def serve() -> None:
     """A child's main function."""
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # Whatever a library prints must stay out of the replies.
+    pipe, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)  # No library may read the requests,
+    os.dup2(2, 1)  # or print into the replies.
     requests: queue.SimpleQueue[tuple[Any, ...]] = queue.SimpleQueue()
 
     def listen() -> None:
         """The pipe ends when the parent does, however it dies, and this process must not outlive it."""
         try:
-            with os.fdopen(os.dup(0), "rb") as pipe:
-                while True:
-                    requests.put(pickle.load(pipe))
+            while True:
+                requests.put(pickle.load(pipe))
         finally:
             os._exit(1)
 

@@ -89,6 +89,8 @@ def test_a_failed_first_run_leaves_no_library(index, films, library):
             tiny_film(films / "b.mp4", 1),
             config=replace(config, features=replace(config.features, projection="none")),
         )
+    with pytest.raises(LibraryError, match="is a file"):
+        index(into=films / "a.mp4")
     with pytest.raises(InputError, match="one video"):
         index(shot_list=films / "shots.csv")
     with pytest.raises(KeyboardInterrupt):

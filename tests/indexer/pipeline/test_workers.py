@@ -68,3 +68,8 @@ def test_weights_that_cannot_be_had_leave_no_library(index, films, library):
 def test_a_few_kills(tmp_path):
     struck, rounds = soak(tmp_path.resolve(), kills=4, seed=1, shots=(8, 2, 4))
     assert struck.total() == 4 and rounds >= 1
+
+
+def test_what_needs_torch_can_run_in_another_process():
+    assert processes.apart(os.getppid) != os.getppid()
+    assert processes.apart(print, "noise on the child's output") is None
