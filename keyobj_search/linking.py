@@ -19,6 +19,8 @@ ORDERS: dict[Order, Callable[[Hit], tuple[object, ...]]] = {
     "duration": lambda hit: (-hit.screen_time,),
 }
 """Sort keys, for hits that are in order of score."""
+OWN_CLOCK = ("mov", "matroska")
+"""Containers that browsers play by the file's clock, which may start later than zero."""
 
 
 def make_hits(
@@ -42,7 +44,8 @@ def make_hits(
         sightings = list(map(_sighting, own))
         keyframes = {verdict.finding.frame.number for verdict in own}
         spans = np.clip(list(map(outline.stands_for, keyframes)), start_s, end_s)
-        best = sightings[0]
+        best, info = sightings[0], videos[video_id].info
+        late_s = max(info.origin_s, 0) if info.container in OWN_CLOCK else 0
         hits.append(
             Hit(
                 video=str(path),
@@ -52,7 +55,7 @@ def make_hits(
                 box=best.box,
                 score=best.score,
                 confirmed=own[0].confirmed,
-                link=link(path, best.time, end_s, best.box),
+                link=link(path, best.time + late_s, end_s + late_s, best.box),
                 enters=float(spans.min()),
                 leaves=float(spans.max()),
                 screen_time=float(np.diff(spans).sum()),

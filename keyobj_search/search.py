@@ -56,7 +56,7 @@ def search(
     _check(stores, len(exemplars) + len(negatives), level, sort, settings)
     with serial_blas, ExitStack() as stack:
         views = [stack.enter_context(store.snapshot()) for store in stores]
-        right, wrong, origins = _templates(stores[0], views, exemplars, negatives)
+        right, wrong, origins = templates_of(stores[0], views, exemplars, negatives)
         localiser = LOCALISERS[settings.metric](right, wrong, settings)
         shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
         verdicts, waiting = examine(shortlist, localiser, settings.shortlist)
@@ -72,7 +72,7 @@ def search(
 def object_map(store: Store, exemplar: Exemplar | VideoExemplar) -> Array:
     """What a search takes to be the object: from 0 to 1, over the exemplar's box."""
     with serial_blas, store.snapshot() as view:
-        return weight_map(_templates(store, [view], [exemplar], [])[0][0])
+        return weight_map(templates_of(store, [view], [exemplar], [])[0][0])
 
 
 def examine(shortlist: Shortlist, localiser: Localiser, count: int) -> tuple[list[Verdict], list[Frame]]:
@@ -129,7 +129,7 @@ def _follow(
     return traced
 
 
-def _templates(
+def templates_of(
     store: Store, views: Sequence[View], exemplars: Exemplars, negatives: Exemplars
 ) -> tuple[list[Template], list[Template], list[tuple[str, float]]]:
     """Positive and negative templates, and the moments of indexed videos that the positive ones are from."""
