@@ -20,9 +20,9 @@ def check_target(path: Path, suffixes: Collection[str], sources: Iterable[Path] 
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent} to write {path.name} in. Make it first.")
     if path.exists():
-        # A source may be a folder of keyframes.
+        picture = path.suffix.lower() in SHEET_SUFFIXES  # A source may be a folder of pictures.
         for source in filter(os.path.exists, sources):
-            if source.samefile(path) or source.samefile(path.parent):
+            if source.samefile(path) or (picture and source.samefile(path.parent)):
                 raise InputError(f"Writing {path} would destroy an input. Choose another name.")
 
 

@@ -191,12 +191,11 @@ class Library:
         for store in self.stores:
             if data := store.get_named(key):
                 return saved.SavedObject.from_bytes(data)
-        raise InputError(f"No saved object {name}. `keyobj objects` lists them.")
+        raise _not_saved(name)
 
     def delete_object(self, name: str) -> None:
-        self.saved_object(name)
-        for store in self.stores:
-            store.delete_named(saved.checked_name(name))
+        if not sum(store.delete_named(saved.checked_name(name)) for store in self.stores):
+            raise _not_saved(name)
 
     def _holder(self, video: PathLike) -> Store | None:
         for store in self.stores:
@@ -264,6 +263,10 @@ class Library:
 
 def _not_indexed(video: PathLike) -> InputError:
     return InputError(f"{video} is not in the library. `keyobj info` lists the videos that are.")
+
+
+def _not_saved(name: str) -> InputError:
+    return InputError(f"No saved object {name}. `keyobj objects` lists them.")
 
 
 def _decode_frame(video: Path, time_s: float) -> Array:

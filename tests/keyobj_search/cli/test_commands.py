@@ -65,6 +65,7 @@ def test_a_folder_of_keyframes_with_a_shot_list(keyobj, index, tmp_path):
     assert [(video["keyframes"], video["shots"]) for video in videos(keyobj)] == [(3, 2)]
     assert keyobj("query", folder / "2.png", "--all", "--export", "cut.mp4").status == 0
     assert (tmp_path / "cut.mp4").exists()
+    assert "destroy an input" in keyobj("summary", folder, "--out", folder / "0.png").err
 
 
 def test_check_fails_on_damage_that_repair_mends(keyobj, own_library):
@@ -85,6 +86,12 @@ def test_the_summary_replaces_no_file_unasked(keyobj, demo_film, demo_library, t
     )
     assert len(done["key_objects"]) == 4 and Image.open(done["picture"]).width > 500
     assert (tmp_path / "film-summary.jpg").read_text() == "mine"
+
+
+def test_a_black_video_has_an_empty_summary(keyobj, index, tmp_path):
+    index(film := write_film(tmp_path / "black.mp4", [0 * scenery(0)] * 5))
+    assert json.loads(keyobj("summary", film, "--json").out)["key_objects"] == []
+    assert Library().key_objects_at(film, 0) == []
 
 
 def test_fit_pca(keyobj, cheap_config, demo_film, tmp_path):

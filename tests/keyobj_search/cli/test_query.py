@@ -2,11 +2,12 @@ import io
 import json
 import shutil
 import sys
+from unittest.mock import Mock
 
 import pytest
 from PIL import Image, ImageColor
 
-from keyobj_search import Library
+from keyobj_search import Library, Result
 from keyobj_search.cli.options import parse_box, parse_time
 from keyobj_search.sheets import CONFIRMED
 
@@ -49,7 +50,14 @@ def test_filters_order_and_doubtful_hits(query, hits, demo_film):
     assert starts(hits(demo_film.crop, "--sort", "size", "--in", demo_film.path.parent)) == [6, 2, 10]
     assert "Nothing matched" in query(demo_film.crop, "--to", 2).out
     assert [hit["confirmed"] for hit in hits(demo_film.crop, "--to", 2, "--all")] == [False]
-    assert all(len(hit["sightings"]) == 1 for hit in hits(demo_film.crop, "--first-only", "--level", "scene"))
+
+
+def test_level_first_only_and_config_reach_the_search(query, demo_film, tmp_path, monkeypatch):
+    monkeypatch.setattr("keyobj_search.search.search", search := Mock(return_value=Result((), 0, 0)))
+    (tmp_path / "mine.toml").write_text("[search]\nsamples = 77\n")
+    assert query(demo_film.crop, "--first-only", "--level", "scene", "--config", "mine.toml").status == 0
+    given = search.call_args.kwargs
+    assert (given["first_only"], given["level"], given["settings"].samples) == (True, "scene", 77)
 
 
 def test_standard_input(hits, demo_film, monkeypatch):
