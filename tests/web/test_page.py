@@ -128,6 +128,25 @@ def test_the_first_page_finds_a_key_object(page, site):
     expect(page.locator("#exemplar")).to_be_visible()
 
 
+def test_the_keyboard_alone_follows_a_link(page, site, cup):
+    page.goto(f"{site}#video={cup.video}&t=5")
+    expect(page.locator("#tree .shot[aria-current]")).to_have_accessible_name(re.compile("Shot 3"))
+    page.keyboard.press("?")
+    expect(page.get_by_role("dialog")).to_contain_text("Previous or next shot")
+    page.keyboard.press("Escape")
+    with page.expect_response("**/objects?t=6") as objects:
+        page.keyboard.press("ArrowDown")
+    page.wait_for_function("""() => {
+        document.body.dispatchEvent(new KeyboardEvent("keydown", {key: "]", bubbles: true}));
+        return document.querySelector(".link-box.lit");
+    }""")  # Pressed until the page has read the answer.
+    with searching(page) as search:
+        page.keyboard.press("f")
+    assert search.value.request.post_data_json["exemplars"][0]["box"] in [
+        one["box"] for one in objects.value.json()
+    ]
+
+
 @pytest.mark.parametrize("how", ["drop", "paste"])
 def test_a_picture_is_brought_cropped_and_brushed(page, site, cup, demo_film, how):
     page.goto(site)

@@ -4,7 +4,9 @@
 export class Refusal extends Error {}
 
 export function url(path, parameters = {}) {
-  const query = new URLSearchParams(Object.entries(parameters).filter(([, value]) => value != null)).toString();
+  const query = new URLSearchParams(
+    Object.entries(parameters).filter(([, value]) => value != null),
+  ).toString();
   return `api/${path}${query && "?"}${query}`;
 }
 
@@ -12,7 +14,8 @@ export async function request(address, { method, body, signal } = {}) {
   const json = body !== undefined && !(body instanceof Blob);
   const response = await fetch(address, {
     method: method ?? (body === undefined ? "GET" : "POST"),
-    headers: body === undefined ? {} : { "Content-Type": json ? "application/json" : "application/octet-stream" },
+    headers:
+      body === undefined ? {} : { "Content-Type": json ? "application/json" : "application/octet-stream" },
     body: json ? JSON.stringify(body) : body,
     signal,
   }).catch((error) => {

@@ -6,8 +6,10 @@ import { finding, go } from "./route.js";
 
 async function searchPicture(file) {
   if (!file) return;
-  if (file.type.startsWith("video/")) throw new Refusal("That is a video. Use Add footage to index it where it lies.");
-  if (file.size > library.upload_limit) throw new Refusal(`That file is over ${library.upload_limit / 2 ** 20} MB. Use a smaller picture.`);
+  if (file.type.startsWith("video/"))
+    throw new Refusal("That is a video. Use Add footage to index it where it lies.");
+  if (file.size > library.upload_limit)
+    throw new Refusal(`That file is over ${library.upload_limit / 2 ** 20} MB. Use a smaller picture.`);
   const { id } = await post("pictures", file);
   go(finding({ picture: id }));
 }
@@ -40,4 +42,5 @@ addEventListener("drop", (event) => {
   searchPicture(event.dataTransfer.files[0]);
 });
 $("#pick-picture").onclick = () => $("#picture-file").click();
-$("#picture-file").onchange = ({ target }) => searchPicture(target.files[0]).finally(() => (target.value = ""));
+$("#picture-file").onchange = ({ target }) =>
+  searchPicture(target.files[0]).finally(() => (target.value = ""));

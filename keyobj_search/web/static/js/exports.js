@@ -11,14 +11,20 @@ export function exportHits(hits, title) {
   if (!hits.length) return toast("Nothing to export yet. Mark a doubtful hit as right, or search again.");
   chosen = { hits, title };
   $("#export-title").textContent = `Export ${count(hits.length, "event")}`;
-  const option = ([value, label]) => h("option", { value, selected: value === kept.get("format", "xml") }, label);
+  const option = ([value, label]) =>
+    h("option", { value, selected: value === kept.get("format", "xml") }, label);
   fill(dialog.querySelector("[name=format]"), Object.entries(library.formats).map(option));
   dialog.showModal();
 }
 
 onSubmit(dialog, async ({ format, extent, handles }) => {
   kept.set("format", format.value);
-  const body = { ...chosen, format: format.value, whole_shot: extent.value === "shot", handles: +handles.value };
+  const body = {
+    ...chosen,
+    format: format.value,
+    whole_shot: extent.value === "shot",
+    handles: +handles.value,
+  };
   await download("export", body, chosen.title || "hits");
   dialog.close();
 });

@@ -16,8 +16,18 @@ async function browse(path, adopt = true) {
   if (input.value !== typed) return;
   if (adopt) input.value = listing.path;
   const entry = (name, target, shape) =>
-    h("li", {}, h("button.quiet", { type: "button", onclick: () => browse(target) }, icon(shape), h("span.clip", {}, name)));
-  fill($("#folders"),
+    h(
+      "li",
+      {},
+      h(
+        "button.quiet",
+        { type: "button", onclick: () => browse(target) },
+        icon(shape),
+        h("span.clip", {}, name),
+      ),
+    );
+  fill(
+    $("#folders"),
     listing.parent && entry("Up one level", listing.parent, "up"),
     listing.folders.map((folder) => entry(baseName(folder), folder, "folder")),
   );
@@ -44,7 +54,8 @@ function draw() {
   $("#job").hidden = $("#stop-job").hidden = !running;
   dialog.querySelector(".primary").disabled = running;
   fill($("#job"), bar(), doing);
-  fill($("#job-report"),
+  fill(
+    $("#job-report"),
     running && [bar(), h("p.clip", {}, doing, left, job.video && ` · ${baseName(job.video)}`)],
     !running && job.state !== "idle" && h(job.error ? "p.failed" : "p", {}, outcome()),
     job.failed.map((reason) => h("p.failed", {}, reason)),

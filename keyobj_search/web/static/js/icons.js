@@ -34,6 +34,10 @@ export function icon(name) {
 }
 
 export const iconButton = (name, label, onclick, attributes = {}) =>
-  h("button.quiet", { type: "button", title: label, "aria-label": label, onclick, ...attributes }, icon(name));
+  h(
+    "button.quiet",
+    { type: "button", title: label, "aria-label": label, onclick, ...attributes },
+    icon(name),
+  );
 
 for (const element of document.querySelectorAll("[data-icon]")) element.prepend(icon(element.dataset.icon));

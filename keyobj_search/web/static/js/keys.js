@@ -16,16 +16,31 @@ const showHelp = () => $("#keys-dialog").showModal();
 
 const KEYS = [
   ["Play or pause", { " ": toggle }],
-  ["Back 5 s, pause, play", { j: () => seek(player.time - 5), k: pause, l: () => player.playing || toggle() }],
+  [
+    "Back 5 s, pause, play",
+    { j: () => seek(player.time - 5), k: pause, l: () => player.playing || toggle() },
+  ],
   ["One frame; with Shift, one second", { ArrowLeft: move(-1), ArrowRight: move(1) }],
   ["Previous or next shot", { ArrowUp: () => stepShot(-1), ArrowDown: () => stepShot(1) }],
-  ["Light up this frame's objects in turn, and follow one", { "[": () => cycleLinks(-1), "]": () => cycleLinks(1), f: followLit }],
+  [
+    "Light up this frame's objects in turn, and follow one",
+    { "[": () => cycleLinks(-1), "]": () => cycleLinks(1), f: followLit },
+  ],
   ["Previous or next appearance", { p: () => stepHit(-1), n: () => stepHit(1) }],
-  ["Mark it right or wrong", { y: withHit((hit) => toggleMark(hit, "right")), x: withHit((hit) => toggleMark(hit, "wrong")) }],
+  [
+    "Mark it right or wrong",
+    { y: withHit((hit) => toggleMark(hit, "right")), x: withHit((hit) => toggleMark(hit, "wrong")) },
+  ],
   ["Search again with the marks", { r: searchAgain }],
   ["Add it to the selects", { s: withHit((hit) => toggleSelect(hit, objectName())) }],
-  ["Set the select's in or out point", { i: () => trimToPlayhead("enters"), o: () => trimToPlayhead("leaves") }],
-  ["Box, Only, Add, Erase", Object.fromEntries(["box", "only", "add", "erase"].map((tool, n) => [n + 1, () => chooseTool(tool)]))],
+  [
+    "Set the select's in or out point",
+    { i: () => trimToPlayhead("enters"), o: () => trimToPlayhead("leaves") },
+  ],
+  [
+    "Box, Only, Add, Erase",
+    Object.fromEntries(["box", "only", "add", "erase"].map((tool, n) => [n + 1, () => chooseTool(tool)])),
+  ],
   ["Drop the box or the brush", { Escape: () => (cancelGesture(), hover(null), chooseTool("box")) }],
   ["Mute", { m: toggleSound }],
   ["All videos", { h: () => go({}) }],
@@ -49,8 +64,17 @@ addEventListener("keydown", (event) => {
   action(event);
 });
 
-fill($("#keys-dialog dl"),
-  KEYS.map(([text, keys]) => [h("dt", {}, Object.keys(keys).map((key) => h("kbd", {}, NAMES[key] ?? key.toUpperCase()))), h("dd", {}, text)]),
-  h("dt", {}, h("kbd", {}, "Shift"), "drag"), h("dd", {}, "Add another view of the object to the search"),
+fill(
+  $("#keys-dialog dl"),
+  KEYS.map(([text, keys]) => [
+    h(
+      "dt",
+      {},
+      Object.keys(keys).map((key) => h("kbd", {}, NAMES[key] ?? key.toUpperCase())),
+    ),
+    h("dd", {}, text),
+  ]),
+  h("dt", {}, h("kbd", {}, "Shift"), "drag"),
+  h("dd", {}, "Add another view of the object to the search"),
 );
 $("#help").onclick = showHelp;

@@ -18,7 +18,11 @@ export async function refreshLibrary() {
 
 /** An id is the digest of its content, so what is said of it holds for good. */
 function lasting(path) {
-  if (!answers.has(path)) answers.set(path, get(path).catch((error) => (answers.delete(path), Promise.reject(error))));
+  if (!answers.has(path))
+    answers.set(
+      path,
+      get(path).catch((error) => (answers.delete(path), Promise.reject(error))),
+    );
   return answers.get(path);
 }
 

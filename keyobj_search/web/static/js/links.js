@@ -16,7 +16,8 @@ function offCentre({ box: [x0, y0, x1, y1] }, [x, y]) {
 
 function light(object, others = []) {
   lit = object;
-  const outline = (each) => h(each === lit ? "i.link-box.lit" : "i.link-box", { style: over(each.box, size) });
+  const outline = (each) =>
+    h(each === lit ? "i.link-box.lit" : "i.link-box", { style: over(each.box, size) });
   fill($("#links"), others.map(outline), lit && outline(lit));
   $("#stage").classList.toggle("linked", Boolean(lit));
 }

@@ -22,18 +22,22 @@ function draw() {
   $("#work").hidden = !working;
   $("#results").hidden = $("#tab-selects").ariaPressed = selects;
   $("#selects").hidden = $("#tab-results").ariaPressed = !selects;
-  $("#place").textContent = place ?? `${baseName(library.folder)} · ${count(library.videos.length, "video")} · ${total}`;
+  $("#place").textContent =
+    place ?? `${baseName(library.folder)} · ${count(library.videos.length, "video")} · ${total}`;
   document.title = [route.query?.saved, place, "keyobj"].filter(Boolean).join(" · ");
 }
 
 const root = document.documentElement;
 root.style.colorScheme = localStorage.getItem("theme") ?? "";
 $("#theme").onclick = () => {
-  const dark = root.style.colorScheme ? root.style.colorScheme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = root.style.colorScheme
+    ? root.style.colorScheme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem("theme", (root.style.colorScheme = dark ? "light" : "dark"));
 };
 
-for (const button of document.querySelectorAll("[data-close]")) button.onclick = () => button.closest("dialog").close();
+for (const button of document.querySelectorAll("[data-close]"))
+  button.onclick = () => button.closest("dialog").close();
 
 addEventListener("unhandledrejection", (event) => {
   toast(event.reason.message, true);
@@ -41,7 +45,10 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 on("route library", draw);
-on("route", () => route.video && !videoOf(route.video) && toast("That video is not in this library any more.", true));
+on(
+  "route",
+  () => route.video && !videoOf(route.video) && toast("That video is not in this library any more.", true),
+);
 
 try {
   await refreshLibrary();
@@ -50,5 +57,12 @@ try {
   addEventListener("focus", refreshLibrary); // The command line may have changed it, or a drive come back.
   watchJob();
 } catch (error) {
-  fill($("#home"), notice("The library cannot be opened", h("p", {}, error.message), h("button", { onclick: () => location.reload() }, "Try again")));
+  fill(
+    $("#home"),
+    notice(
+      "The library cannot be opened",
+      h("p", {}, error.message),
+      h("button", { onclick: () => location.reload() }, "Try again"),
+    ),
+  );
 }

@@ -10,18 +10,25 @@ import { forgetAnswers, holds, requery, runSearch, subject } from "./search.js";
 let objects = {}; // For each object: {name, exemplar or saved, right, wrong}
 
 // An object stays the same one when it is brushed.
-const keyOf = ({ saved, exemplar }) => JSON.stringify(saved ?? [exemplar?.video, exemplar?.time, exemplar?.picture, exemplar?.box]);
+const keyOf = ({ saved, exemplar }) =>
+  JSON.stringify(saved ?? [exemplar?.video, exemplar?.time, exemplar?.picture, exemplar?.box]);
 
 /** The marks of the object in the address. A bookmark brings its own. */
 export function marks() {
   const { query = {} } = route;
-  const { name = query.saved, right = query.right ?? [], wrong = query.wrong ?? [] } = objects[keyOf(query)] ?? {};
+  const {
+    name = query.saved,
+    right = query.right ?? [],
+    wrong = query.wrong ?? [],
+  } = objects[keyOf(query)] ?? {};
   return { name, right, wrong };
 }
 
 export function markOf(hit) {
   const all = marks();
-  return ["wrong", "right"].find((verdict) => all[verdict].some(({ video, time }) => holds(hit, video, time)));
+  return ["wrong", "right"].find((verdict) =>
+    all[verdict].some(({ video, time }) => holds(hit, video, time)),
+  );
 }
 
 function store(changes) {
@@ -39,7 +46,10 @@ export function toggleMark(hit, verdict) {
   store(changes);
 }
 
-const indexed = ({ right, wrong }) => ({ right: right.filter(({ video }) => videoOf(video)), wrong: wrong.filter(({ video }) => videoOf(video)) });
+const indexed = ({ right, wrong }) => ({
+  right: right.filter(({ video }) => videoOf(video)),
+  wrong: wrong.filter(({ video }) => videoOf(video)),
+});
 
 export function searchAgain() {
   if (route.query) marksAreNew() ? requery(indexed(marks())) : runSearch(true);
@@ -62,7 +72,12 @@ export function saveObject() {
 
 onSubmit($("#save-dialog"), async (fields) => {
   const name = fields.name.value.trim();
-  if (name !== marks().name && library.saved.includes(name) && !confirm(`Replace the saved object “${name}”?`)) return;
+  if (
+    name !== marks().name &&
+    library.saved.includes(name) &&
+    !confirm(`Replace the saved object “${name}”?`)
+  )
+    return;
   await post("saved", { name, ...subject({ ...route.query, ...indexed(marks()) }) });
   if (name !== route.query.saved) delete objects[keyOf({ saved: name })]; // Those were of another object.
   store({ name });
@@ -83,8 +98,15 @@ export function exportMarks() {
       currentTarget.closest("li").remove();
       emit("marks");
     };
-    return h("li", { "data-key": key },
-      h("input", { value: object.name ?? `object ${n + 1}`, required: true, maxlength: 100, "aria-label": "Name of the object" }),
+    return h(
+      "li",
+      { "data-key": key },
+      h("input", {
+        value: object.name ?? `object ${n + 1}`,
+        required: true,
+        maxlength: 100,
+        "aria-label": "Name of the object",
+      }),
       h("span.dim", {}, `${object.right.length} right, ${object.wrong.length} wrong`),
       iconButton("wrong", "Forget these marks", forget),
     );
@@ -96,7 +118,12 @@ export function exportMarks() {
 onSubmit($("#marks-dialog"), async (fields) => {
   const listed = [...$("#marked").children].map((row) => {
     const object = objects[row.dataset.key];
-    return { name: row.querySelector("input").value, saved: object.saved, exemplar: object.exemplar, ...indexed(object) };
+    return {
+      name: row.querySelector("input").value,
+      saved: object.saved,
+      exemplar: object.exemplar,
+      ...indexed(object),
+    };
   });
   await download("benchmark", { objects: listed, complete: fields.complete.checked }, "benchmark");
   $("#marks-dialog").close();

@@ -25,7 +25,8 @@ function set(changes) {
 }
 
 function modeOf(video) {
-  const refused = video.playback === "direct" && (unplayable.has(video.id) || !element.canPlayType(video.media_type));
+  const refused =
+    video.playback === "direct" && (unplayable.has(video.id) || !element.canPlayType(video.media_type));
   return refused ? "converted" : video.playback;
 }
 
@@ -49,12 +50,16 @@ function showStill() {
   if (mode === "direct" || video.offline || playing) return;
   stillTimer = setTimeout(async () => {
     const exact = Object.assign(new Image(), { src: url(`videos/${video.id}/frame`, { t: time }) });
-    await exact.decode().then(() => mine === turn && (still.src = exact.src), () => {});
+    await exact.decode().then(
+      () => mine === turn && (still.src = exact.src),
+      () => {},
+    );
   }, 80);
 }
 
 async function pieceAt(video, time) {
-  if (player.mode === "direct") return { start: -video.origin, end: Infinity, src: url(`videos/${video.id}/file`) };
+  if (player.mode === "direct")
+    return { start: -video.origin, end: Infinity, src: url(`videos/${video.id}/file`) };
   const shot = (await shotsOf(video.id)).findLast((shot) => shot.start <= time + INTO_FRAME_S);
   const frames = Math.max(1, Math.round((shot.end - shot.start) * video.fps));
   const step = Math.ceil(frames / Math.ceil(frames / video.fps / PIECE_S)) / video.fps;
@@ -111,7 +116,8 @@ export function seek(time, playing = player.playing, until = Infinity) {
 
 export const frameAt = (time) => Math.floor((time + INTO_FRAME_S) * player.video.fps);
 export const pause = () => player.playing && seek(player.time, false);
-export const step = (frames) => player.video && seek((frameAt(player.time) + frames) / player.video.fps, false);
+export const step = (frames) =>
+  player.video && seek((frameAt(player.time) + frames) / player.video.fps, false);
 
 export function toggle() {
   const { video, time, playing } = player;

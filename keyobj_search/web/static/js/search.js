@@ -19,7 +19,8 @@ export const subject = ({ exemplar, saved, right = [], wrong = [] }) => ({
   negatives: wrong,
 });
 
-export const holds = (hit, video, time) => hit.video_id === video && hit.start <= time + 0.002 && time + 0.002 < hit.end;
+export const holds = (hit, video, time) =>
+  hit.video_id === video && hit.start <= time + 0.002 && time + 0.002 < hit.end;
 export const currentHit = () => search.hits.find((hit) => holds(hit, player.video?.id, player.time));
 
 /** The same, unless it is a doubtful hit that the playhead has merely wandered into. */
@@ -57,7 +58,13 @@ export function followLink(exemplar) {
 
 function set(state, answer = null, error = null) {
   const hits = (answer?.hits ?? []).filter((hit) => videoOf(hit.video_id));
-  Object.assign(search, { state, answer, error, stale: false, hits: hits.toSorted((a, b) => b.confirmed - a.confirmed) });
+  Object.assign(search, {
+    state,
+    answer,
+    error,
+    stale: false,
+    hits: hits.toSorted((a, b) => b.confirmed - a.confirmed),
+  });
   emit("search");
 }
 
@@ -71,7 +78,14 @@ export async function runSearch(again = false) {
     const { signal } = (controller = new AbortController());
     if (!answers.has(key)) {
       set("running");
-      const body = { ...subject(query), level: query.level, sort: query.sort, videos: query.only && [query.only], doubtful: true, top: null };
+      const body = {
+        ...subject(query),
+        level: query.level,
+        sort: query.sort,
+        videos: query.only && [query.only],
+        doubtful: true,
+        top: null,
+      };
       try {
         answers.set(key, await post("search", body, signal));
       } catch (error) {
@@ -95,7 +109,8 @@ on("library", () => {
   answers.clear();
   if (before === undefined || before === now || !route.query) return;
   // Hits that someone is working through must not be swept away each time that a video is added.
-  const usable = search.hits.some((hit) => hit.confirmed) && search.hits.every((hit) => videoOf(hit.video_id));
+  const usable =
+    search.hits.some((hit) => hit.confirmed) && search.hits.every((hit) => videoOf(hit.video_id));
   if (!usable) return runSearch(true);
   search.stale = true;
   emit("stale");

@@ -40,8 +40,12 @@ function trim(hit, edge, time) {
   store(selects);
 }
 
-export function trimToPlayhead(edge, hit = selects.find((select) => active && same(select.hit, active))?.hit) {
-  if (!hit || hit.video_id !== player.video?.id) return toast("Play a select first, then set its in or out point.");
+export function trimToPlayhead(
+  edge,
+  hit = selects.find((select) => active && same(select.hit, active))?.hit,
+) {
+  if (!hit || hit.video_id !== player.video?.id)
+    return toast("Play a select first, then set its in or out point.");
   trim(hit, edge, (frameAt(player.time) + (edge === "leaves" ? 1 : 0)) / player.video.fps);
 }
 
@@ -54,18 +58,44 @@ function play(hit) {
 
 function row({ hit, name }, n) {
   const video = videoOf(hit.video_id);
-  const edge = (field, label, key) => h("span.edge", {},
-    h("button", { onclick: () => trimToPlayhead(field, hit), title: `Set to the playhead (${key})` }, label),
-    h("input.time", { value: clock(hit[field]), "aria-label": `${label} point`, onchange: ({ target }) => trim(hit, field, parseClock(target.value)) }),
-  );
+  const edge = (field, label, key) =>
+    h(
+      "span.edge",
+      {},
+      h(
+        "button",
+        { onclick: () => trimToPlayhead(field, hit), title: `Set to the playhead (${key})` },
+        label,
+      ),
+      h("input.time", {
+        value: clock(hit[field]),
+        "aria-label": `${label} point`,
+        onchange: ({ target }) => trim(hit, field, parseClock(target.value)),
+      }),
+    );
   const move = (by) => () => store(selects.toSpliced(n, 1).toSpliced(n + by, 0, selects[n]));
-  return h("article.select", { "aria-current": Boolean(active && same(hit, active)) },
-    h("button.part", { onclick: () => play(hit), "aria-label": `Play select ${n + 1}` }, thumbnail(video, hit.time, [hit.box])),
-    h("", {},
-      h("p.clip", { title: video.path }, h("b", {}, name || video.name), h("span.dim", {}, ` ${length(hit.leaves - hit.enters)}`, name && ` · ${video.name}`)),
+  return h(
+    "article.select",
+    { "aria-current": Boolean(active && same(hit, active)) },
+    h(
+      "button.part",
+      { onclick: () => play(hit), "aria-label": `Play select ${n + 1}` },
+      thumbnail(video, hit.time, [hit.box]),
+    ),
+    h(
+      "",
+      {},
+      h(
+        "p.clip",
+        { title: video.path },
+        h("b", {}, name || video.name),
+        h("span.dim", {}, ` ${length(hit.leaves - hit.enters)}`, name && ` · ${video.name}`),
+      ),
       h("p", {}, edge("enters", "In", "I"), edge("leaves", "Out", "O")),
     ),
-    h("span.order", {},
+    h(
+      "span.order",
+      {},
       iconButton("up", "Move up", move(-1), { disabled: n === 0 }),
       iconButton("down", "Move down", move(1), { disabled: n === selects.length - 1 }),
     ),
@@ -76,19 +106,42 @@ function row({ hit, name }, n) {
 function draw() {
   const panel = $("#selects");
   for (const badge of document.querySelectorAll(".count")) badge.textContent = selects.length || "";
-  if (!selects.length) return fill(panel, notice("No selects yet", h("p.dim", {}, "Tick hits in any search. Trim them here, and export only those.")));
+  if (!selects.length)
+    return fill(
+      panel,
+      notice(
+        "No selects yet",
+        h("p.dim", {}, "Tick hits in any search. Trim them here, and export only those."),
+      ),
+    );
   // Drawing anew must not lose the place of someone who is scrolling or tabbing.
   const controls = () => [...panel.querySelectorAll("button, input")];
-  const [focus, top, shown] = [controls().indexOf(document.activeElement), panel.querySelector(".scroll")?.scrollTop, panel.querySelectorAll(".select").length];
+  const [focus, top, shown] = [
+    controls().indexOf(document.activeElement),
+    panel.querySelector(".scroll")?.scrollTop,
+    panel.querySelectorAll(".select").length,
+  ];
   const hits = selects.map(({ hit }) => hit);
   const list = paged(h(".scroll"), selects, row);
   list.reach(shown - 1);
-  fill(panel,
-    h("header", {}, h(".subject", {},
-      h("", {}, h("h2", {}, count(hits.length, "select")), h("p.dim", {}, `${length(hits.reduce((sum, hit) => sum + hit.leaves - hit.enters, 0))} in all`)),
-      h("button", { onclick: () => confirm("Empty the selects bin?") && store([]) }, "Empty"),
-      h("button.primary", { onclick: () => exportHits(hits, "selects") }, icon("export"), "Export"),
-    )),
+  fill(
+    panel,
+    h(
+      "header",
+      {},
+      h(
+        ".subject",
+        {},
+        h(
+          "",
+          {},
+          h("h2", {}, count(hits.length, "select")),
+          h("p.dim", {}, `${length(hits.reduce((sum, hit) => sum + hit.leaves - hit.enters, 0))} in all`),
+        ),
+        h("button", { onclick: () => confirm("Empty the selects bin?") && store([]) }, "Empty"),
+        h("button.primary", { onclick: () => exportHits(hits, "selects") }, icon("export"), "Export"),
+      ),
+    ),
     list,
   );
   list.scrollTop = top;

@@ -15,7 +15,8 @@ let mapped, controller;
 export let size = [16, 9];
 
 /** What the viewer shows, as an exemplar without a box. */
-export const shown = () => (route.picture ? { picture: route.picture } : player.video && { video: player.video.id, time: player.time });
+export const shown = () =>
+  route.picture ? { picture: route.picture } : player.video && { video: player.video.id, time: player.time };
 
 /** The query's exemplar, if the viewer is on its frame. */
 export function exemplarHere() {
@@ -23,13 +24,17 @@ export function exemplarHere() {
   if (!exemplar || player.playing) return null;
   if (route.picture) return exemplar.picture === route.picture ? exemplar : null;
   const { video, time } = player;
-  return video && exemplar.video === video.id && Math.abs(exemplar.time - time) < 0.6 / video.fps ? exemplar : null;
+  return video && exemplar.video === video.id && Math.abs(exemplar.time - time) < 0.6 / video.fps
+    ? exemplar
+    : null;
 }
 
 /** Where a position of the pointer lies in the picture, in its pixels. */
 export function pixelAt({ clientX, clientY }) {
   const { left, top, width, height } = $("#stage").getBoundingClientRect();
-  return [(clientX - left) / width, (clientY - top) / height].map((share, axis) => Math.round(Math.max(0, Math.min(1, share)) * size[axis]));
+  return [(clientX - left) / width, (clientY - top) / height].map((share, axis) =>
+    Math.round(Math.max(0, Math.min(1, share)) * size[axis]),
+  );
 }
 
 async function layOut() {
@@ -82,7 +87,11 @@ function draw() {
   }
   const boxes = exemplar || !player.video ? [] : boxesNow();
   const layer = $("#found");
-  if (layer.children.length !== boxes.length) fill(layer, boxes.map(() => h("i.box")));
+  if (layer.children.length !== boxes.length)
+    fill(
+      layer,
+      boxes.map(() => h("i.box")),
+    );
   boxes.forEach((box, n) => Object.assign(layer.children[n].style, over(box, size)));
   layer.classList.toggle("doubtful", shownHit()?.confirmed === false);
 }

@@ -19,12 +19,17 @@ const worthMarking = (hit) => isSure(hit) || (!markOf(hit) && hit.score >= LEAST
 export const hitsIn = (video) => search.hits.filter((hit) => hit.video_id === video.id && worthMarking(hit));
 
 function span(video, hit, attributes = {}) {
-  const style = { left: percent(hit.enters / video.duration), width: percent((hit.leaves - hit.enters) / video.duration) };
+  const style = {
+    left: percent(hit.enters / video.duration),
+    width: percent((hit.leaves - hit.enters) / video.duration),
+  };
   return h(isSure(hit) ? "i.span" : "i.span.doubtful", { style, ...attributes });
 }
 
 export function hitStrip(video) {
-  const marks = hitsIn(video).map((hit) => span(video, hit, { title: clock(hit.time), onclick: () => showHit(hit, { play: true }) }));
+  const marks = hitsIn(video).map((hit) =>
+    span(video, hit, { title: clock(hit.time), onclick: () => showHit(hit, { play: true }) }),
+  );
   return h(".strip", {}, h("span.clip", { title: video.path }, video.name), h(".spans", {}, marks));
 }
 
@@ -42,7 +47,10 @@ async function drawVideo() {
   fill(cuts);
   const shots = video ? await shotsOf(video.id) : [];
   if (video !== drawn || shots.length > MOST_CUTS) return;
-  fill(cuts, shots.slice(1).map(({ start }) => h("i", { style: { left: percent(start / video.duration) } })));
+  fill(
+    cuts,
+    shots.slice(1).map(({ start }) => h("i", { style: { left: percent(start / video.duration) } })),
+  );
 }
 
 function point(event) {
@@ -53,7 +61,8 @@ function point(event) {
   if (track.hasPointerCapture(event.pointerId)) seek(time);
   preview.hidden = false;
   preview.style.left = `clamp(80px, ${percent(share)}, 100% - 80px)`;
-  if (previewed !== Math.round(time)) fill(preview, thumbnail(video, (previewed = Math.round(time))), h("span.time"));
+  if (previewed !== Math.round(time))
+    fill(preview, thumbnail(video, (previewed = Math.round(time))), h("span.time"));
   preview.lastChild.textContent = clock(time);
 }
 
@@ -66,5 +75,8 @@ on("player", drawVideo);
 on("search marks", drawSpans);
 on("time", () => {
   head.style.left = percent(player.time / player.video.duration);
-  Object.assign(track, { ariaValueNow: Math.round((100 * player.time) / player.video.duration), ariaValueText: clock(player.time) });
+  Object.assign(track, {
+    ariaValueNow: Math.round((100 * player.time) / player.video.duration),
+    ariaValueText: clock(player.time),
+  });
 });

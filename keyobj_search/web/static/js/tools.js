@@ -37,18 +37,31 @@ function draw() {
     button.ariaPressed = button.dataset.tool === tool;
     button.disabled = button.dataset.tool !== "box" && !route.query?.exemplar;
   }
-  const state = player.playing ? "playing" : route.picture && !here?.box ? "picture" : here ? "exemplar" : "paused";
+  const state = player.playing
+    ? "playing"
+    : route.picture && !here?.box
+      ? "picture"
+      : here
+        ? "exemplar"
+        : "paused";
   $("#hint").textContent = HINTS[tool] ?? HINTS[state];
   $("#brush-size").hidden = tool === "box";
   $("#unpaint").hidden = !here?.strokes;
   stage.dataset.tool = tool;
 }
 
-const bounds = ([[xa, ya], [xb, yb]]) => [Math.min(xa, xb), Math.min(ya, yb), Math.max(xa, xb), Math.max(ya, yb)];
+const bounds = ([[xa, ya], [xb, yb]]) => [
+  Math.min(xa, xb),
+  Math.min(ya, yb),
+  Math.max(xa, xb),
+  Math.max(ya, yb),
+];
 
 function paint({ points, radius }) {
   const exemplar = exemplarHere();
-  requery({ exemplar: { ...exemplar, strokes: [...(exemplar.strokes ?? []), { kind: tool, radius, points }] } });
+  requery({
+    exemplar: { ...exemplar, strokes: [...(exemplar.strokes ?? []), { kind: tool, radius, points }] },
+  });
 }
 
 function finishBox({ points }, adding) {

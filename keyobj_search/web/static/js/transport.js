@@ -13,14 +13,15 @@ export async function stepShot(direction) {
   if (!player.video) return;
   const shots = await shotsOf(player.video.id);
   const slack = player.playing ? 0.5 : 0.002; // While playing, the shot's own start is always just behind.
-  const shot = direction > 0
-    ? shots.find(({ start }) => start > player.time + 0.002)
-    : shots.findLast(({ start }) => start < player.time - slack);
+  const shot =
+    direction > 0
+      ? shots.find(({ start }) => start > player.time + 0.002)
+      : shots.findLast(({ start }) => start < player.time - slack);
   if (shot) seek(shot.start);
 }
 
 function follow() {
-  const video = route.picture ? null : videoOf(route.video) ?? null;
+  const video = route.picture ? null : (videoOf(route.video) ?? null);
   const before = player.video;
   open(video);
   if (video && (before !== player.video || Math.abs(route.t - player.time) > 0.002)) seek(route.t, false);
@@ -37,7 +38,10 @@ function draw() {
     if (button.ariaLabel !== label) fill(button, icon(shape)).ariaLabel = label;
   }
   $("#length").textContent = video ? ` / ${clock(video.duration)}` : "";
-  const badge = { keyframes: video?.offline && "Offline: showing keyframes", converted: waiting && "Converting…" }[mode];
+  const badge = {
+    keyframes: video?.offline && "Offline: showing keyframes",
+    converted: waiting && "Converting…",
+  }[mode];
   Object.assign($("#badge"), { hidden: !badge, textContent: badge || "" });
   // Browsers limit how often the address may change, and scrubbing would pass that.
   clearTimeout(rememberTimer);

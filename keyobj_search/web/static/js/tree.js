@@ -29,22 +29,42 @@ function node(part, element) {
 
 function partButton(kind, part, label) {
   const title = `${label}: ${clock(part.start)} to ${clock(part.end)}`;
-  return node(part, h(`button.part.${kind}`, { title, "aria-label": title, onclick: () => seek(part.start) }, thumbnail(drawn, part.time)));
+  return node(
+    part,
+    h(
+      `button.part.${kind}`,
+      { title, "aria-label": title, onclick: () => seek(part.start) },
+      thumbnail(drawn, part.time),
+    ),
+  );
 }
 
 /** A shot, and when it has several subshots, a button that unfolds them. */
 function shotNode(shot, number) {
   const subshots = h("span.subshots", { hidden: true });
   const unfold = ({ currentTarget }) => {
-    if (!subshots.children.length) fill(subshots, shot.parts.map((part, n) => partButton("subshot", part, `Subshot ${number}.${n + 1}`)));
+    if (!subshots.children.length)
+      fill(
+        subshots,
+        shot.parts.map((part, n) => partButton("subshot", part, `Subshot ${number}.${n + 1}`)),
+      );
     subshots.hidden = !subshots.hidden;
     currentTarget.ariaExpanded = !subshots.hidden;
   };
   const label = `${count(shot.parts.length, "subshot")} of shot ${number}`;
-  return h("span.shot-group", {},
-    h("span.shot-cell", {},
+  return h(
+    "span.shot-group",
+    {},
+    h(
+      "span.shot-cell",
+      {},
       partButton("shot", shot, `Shot ${number}`),
-      shot.parts.length > 1 && h("button.unfold", { title: label, "aria-label": label, "aria-expanded": false, onclick: unfold }, `${shot.parts.length}`),
+      shot.parts.length > 1 &&
+        h(
+          "button.unfold",
+          { title: label, "aria-label": label, "aria-expanded": false, onclick: unfold },
+          `${shot.parts.length}`,
+        ),
     ),
     subshots,
   );
@@ -52,10 +72,26 @@ function shotNode(shot, number) {
 
 function sceneNode(scene, n) {
   const first = scenes.slice(0, n).reduce((sum, { parts }) => sum + parts.length, 1);
-  return node(scene, h("details.scene", { open: true },
-    h("summary", {}, h("b", {}, `Scene ${n + 1}`), h("span.time.dim", {}, clock(scene.start)), h("span.dim", {}, count(scene.parts.length, "shot")), h("span.tag")),
-    h(".shots", {}, scene.parts.map((shot, k) => shotNode(shot, first + k))),
-  ));
+  return node(
+    scene,
+    h(
+      "details.scene",
+      { open: true },
+      h(
+        "summary",
+        {},
+        h("b", {}, `Scene ${n + 1}`),
+        h("span.time.dim", {}, clock(scene.start)),
+        h("span.dim", {}, count(scene.parts.length, "shot")),
+        h("span.tag"),
+      ),
+      h(
+        ".shots",
+        {},
+        scene.parts.map((shot, k) => shotNode(shot, first + k)),
+      ),
+    ),
+  );
 }
 
 function markAll() {

@@ -10,7 +10,9 @@ export function clock(time) {
 
 /** Seconds, or NaN. */
 export const parseClock = (text) =>
-  /^\s*(\d+:){0,2}\d+(\.\d*)?\s*$/.test(text) ? text.split(":").reduce((sum, part) => sum * 60 + +part, 0) : NaN;
+  /^\s*(\d+:){0,2}\d+(\.\d*)?\s*$/.test(text)
+    ? text.split(":").reduce((sum, part) => sum * 60 + +part, 0)
+    : NaN;
 
 export function length(seconds) {
   const whole = Math.round(seconds);
