@@ -41,6 +41,8 @@ DISSOLVE_REACHES = (3, 5, 8, 13, 20)
 BLEND_ERROR = 0.26
 """The middle frame's distance from the mean of the two ends, over theirs. Motion gives 0.5 or more."""
 FINE_BLEND_ERROR = 0.36
+UNEXPLAINED = 0.9
+"""The share of a dissolve's mismatch that is left when motion is followed step by step."""
 DISSOLVE_PATTERN, DISSOLVE_MISMATCH = 0.65, 0.45
 
 
@@ -161,7 +163,8 @@ def _dissolves(times_s: Array, tinies: Array, contrasts: Array) -> Iterator[Boun
         unrelated = np.einsum("ij,ij->i", looks[before], looks[after]) < DISSOLVE_PATTERN
         shown = np.minimum(contrasts[at[before]], contrasts[at[after]]) > NOISE
         for n in np.flatnonzero((error < BLEND_ERROR) & (apart > NOISE) & unrelated & shown):
-            if weights[n + reach] or _is_blend(*tinies[at[[n, n + reach, n + 2 * reach]]]):
+            stages = at[n : n + 2 * reach + 1]
+            if weights[n + reach] or _is_blend(tinies[stages]):
                 weights[n + reach] += BLEND_ERROR - error[n]
                 reaches[n + reach] = reach * DISSOLVE_STEP_S
     for first, stop in _runs(np.convolve(weights, np.ones(7))[3:-3] > 0):
@@ -169,9 +172,10 @@ def _dissolves(times_s: Array, tinies: Array, contrasts: Array) -> Iterator[Boun
         yield Boundary(float(times_s[at[centre]]), float(reaches[first:stop].max()))
 
 
-def _is_blend(before: Array, middle: Array, after: Array) -> bool:
-    """On coarse frames, a pan over a smooth scene can pass for a blend. Motion explains its halves."""
+def _is_blend(tinies: Array) -> bool:
+    """On coarse frames, a pan over a smooth scene can pass for a blend. Motion explains its short steps."""
+    before, middle, after = tinies[[0, len(tinies) // 2, -1]]
     error = distance(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle) / distance(before, after)
     if error > FINE_BLEND_ERROR or (whole := mismatch(before, after)) < DISSOLVE_MISMATCH:
         return False
-    return min(mismatch(before, middle), mismatch(middle, after)) > whole / 3
+    return bool(sum(map(mismatch, tinies[:-2:2], tinies[2::2])) > UNEXPLAINED * whole)

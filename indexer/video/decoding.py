@@ -90,6 +90,8 @@ class Decoding:
                     broken = True
             if broken:
                 self.damaged_s.append(time_s)
+        if latest_s < self.track.last_s:  # The reader gave up.
+            self.damaged_s.append(max(latest_s + self.track.step_s, 0))
         try:
             yield from decoder.decode(None)
         except av.FFmpegError:

@@ -65,6 +65,8 @@ class Track:
         self.step_s = float(1 / self.rate)
         self._tick = Fraction(self.stream.time_base.numerator, self.stream.time_base.denominator)
         self._origin = 0
+        self.last_s = 0.0
+        """The time of the last frame."""
         self._options: dict[str, str] = {}
         try:
             stat = path.stat()
@@ -187,6 +189,7 @@ class Track:
                 first_s = min(first_s, time_s)
                 if not packet.is_discard:
                     length_s = float((packet.duration or 0) * self._tick) if self._survey is None else 0
+                    self.last_s = max(self.last_s, time_s)
                     end_s = max(end_s, time_s + (length_s or self.step_s))
             if from_s <= 0:
                 break
@@ -266,7 +269,7 @@ def _survey(path: Path, step_s: float, _version: tuple[int, int]) -> Survey:
     clock = _fill(np.where(np.isnan(dts) & ~np.isnan(dts).all(), np.nan, np.fmin(dts, pts)), step)
     # Without every pts, frames take the times of decoding, and are put in order as they come out.
     guessed = bool(np.isnan(pts).any())
-    mended = clock.copy() if guessed else pts
+    mended = clock + np.nan_to_num(pts[0] - clock[0]) if guessed else pts
     jumps_s = np.diff(clock) * tick_s
     joins = (jumps_s < -SPLICE_BACK_S) | (spliced & (jumps_s > SPLICE_FORWARD_S) & (lost[1:] == 0))
     parts = np.split(mended, np.flatnonzero(joins) + 1)

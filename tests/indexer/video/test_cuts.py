@@ -107,3 +107,8 @@ def test_a_cut_on_the_edge_of_a_stretch_is_found_once(tmp_path):
     path = write_film(tmp_path / "a.mp4", shot(1, 75) + shot(2, 75))
     assert read(path, stretches=[(0, 3)]).cuts_s == []
     assert read(path, stretches=[(3, 6)]).cuts_s == [3]
+
+
+@pytest.mark.parametrize("seed", [0, 8, 11])
+def test_a_pan_over_a_smooth_sky_is_no_dissolve(tmp_path, seed):
+    assert read(write_film(tmp_path / "a.mp4", shot(seed, 250, (96, 64), pan=2))).cuts_s == []

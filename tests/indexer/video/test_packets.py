@@ -2,6 +2,7 @@
 
 import struct
 from contextlib import suppress
+from itertools import pairwise
 
 import av
 import numpy as np
@@ -229,3 +230,22 @@ def test_random_damage_gives_a_result_or_a_clear_error(tmp_path, suffix):
             assert all(0 <= time_s < seen.info.duration_s for time_s in seen.times_s + seen.cuts_s)
             results += bool(seen.keyframes)
     assert results >= 4
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts", "avi"])
+def test_a_hole_wider_than_a_stretch(tmp_path, suffix):
+    frames = [frame for seed in range(7) for frame in shot(seed, 250, (96, 64), pan=1)]
+    path = write_film(tmp_path / f"a.{suffix}", frames, options=GOP)
+    data, first, stop = bytearray(path.read_bytes()), position_at(path, 15.5), position_at(path, 43.5)
+    data[first:stop] = bytes(stop - first)
+    path.write_bytes(data)
+    seen = read(path)
+    assert 15 <= seen.gaps[0][0] < 16 and 43.5 < seen.gaps[-1][1] < 50
+    assert all(a[1] == b[0] for a, b in pairwise(seen.gaps))
+    assert [cut_s for cut_s in seen.cuts_s if cut_s != seen.gaps[-1][1]] == [10, 50, 60]
+
+
+def test_the_origin_is_the_clock_at_the_first_frame(tmp_path):
+    path = write_film(tmp_path / "a.mpg", FRAMES, codec="mpeg2video")
+    with av.open(path) as container:
+        assert read(path).info.origin_s == pytest.approx(next(container.decode(video=0)).time)
