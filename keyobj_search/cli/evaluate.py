@@ -57,6 +57,7 @@ def evaluate(
             parts,
             bool(report),
             lambda text: status.update(Text(printable(text))),
+            warn,
         )
     if as_json:
         print_json(findings.figures)

@@ -42,6 +42,7 @@ def run(
     parts: Collection[str] = (),
     pictures: bool = False,
     say: Say = lambda _: None,
+    warn: Say = lambda _: None,
 ) -> Findings:
     """`target` is a benchmark's folder or the name of an experiment. No `parts` means all that it allows."""
     if (target == GROUNDHOG_DAY) != (data is not None):
@@ -53,7 +54,7 @@ def run(
     if target == SYNTHETIC:
         return Findings("The synthetic experiment of Meng et al.", [], [synthetic_section()])
     if data is not None:
-        return _groundhog_day(data, config or "paper", pictures, say)
+        return _groundhog_day(data, config or "paper", pictures, say, warn)
     folder, benchmark = Path(target), load_benchmark(Path(target))
     store = open_store(library) if library and (library / DATA_FILE).exists() else None
     settings = store.config if store and not config else load_config(config or "default")
@@ -141,7 +142,7 @@ class Trial:
         return sampler_section(cases, self._config.search, self._say, self._open if self._pictures else None)
 
 
-def _groundhog_day(data: Path, config: str, pictures: bool, say: Say) -> Findings:
+def _groundhog_day(data: Path, config: str, pictures: bool, say: Say, warn: Say) -> Findings:
     settings, layout = load_config(config), find_layout(data)
     benchmark, differences = groundhog.survey(layout, settings, say)
     trial = Trial(Path(), benchmark, settings, None, layout.shot_list, pictures, say)
@@ -151,6 +152,8 @@ def _groundhog_day(data: Path, config: str, pictures: bool, say: Say) -> Finding
             f"Check the shot list and {layout.labels.name}."
         )
     differences += groundhog.object_differences(benchmark, trial.long_shots)
+    if differences:  # Now, while the user can still stop a run that takes hours.
+        warn(f"This data differs from the paper's. {' '.join(differences)}")
     selection = trial.selection()
     comparison = groundhog.beside_the_paper(selection.figures["selection"], differences)
     verdict = (

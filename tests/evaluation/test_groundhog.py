@@ -46,7 +46,7 @@ def test_from_templates_to_the_table_on_a_folder_of_keyframes(data, cheap_paper,
             if box:
                 print(OBJECTS[thing], f"{number:04}.png", "", *box, sep=",", file=file)
 
-    status, output, _ = evaluate(*command, "--report", data / "report")
+    status, output, warning = evaluate(*command, "--report", data / "report")
     assert status == 0
     for expected in (
         "Keyframes: 21 here, 5,640 in the paper",
@@ -54,7 +54,7 @@ def test_from_templates_to_the_table_on_a_folder_of_keyframes(data, cheap_paper,
         "Phil sign: no labels",
         "Black clock, shots of at least 8 keyframes: 0 here, 8 in the paper",
     ):
-        assert expected in output
+        assert expected in output and expected in warning
     rows = [line.split() for line in output.splitlines()]
     assert ["Phil", "sign", "0", "/", "9", "-", "/", "6.51", "-", "/", "23.18", "-", "/", "5.43"] in rows
     assert ["100%", "1.00", "0.80"] in rows

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 import skimage.data
 
-from indexer.arrays import iou, resize, unit
+from indexer.arrays import area, intersection, iou, resize, unit
 from indexer.config import load_config
 from indexer.features.extractor import Extractor
+from indexer.features.projection import Projection
 from indexer.proposals import PROPOSERS
 from keyobj_search import Library, index
 from tests.evaluation.stand_in import frame, write_benchmark
@@ -58,8 +59,11 @@ def test_alexnet_fc6_from_a_local_file_indexes_and_finds(tmp_path, cheap_paper, 
         if isinstance(layer, torch.nn.Conv2d):
             torch.nn.init.kaiming_normal_(layer.weight)
     torch.save(alexnet.state_dict(), weights)
-    backbones = f"backbones = [{{ model = 'alexnet_fc6', weights = '{weights}' }}]"
-    Path(cheap_paper).write_text(Path(cheap_paper).read_text().replace("crop_px = 32", backbones))
+    # Fitting a PCA to 4,096 channels would take most of this test's time.
+    steps, pca = np.random.default_rng(0).integers(-127, 128, (4096, 256), np.int8), tmp_path / "random.pca"
+    pca.write_bytes(Projection(np.zeros(4096, np.float32), steps, np.ones((4096, 1), np.float32)).to_bytes())
+    features = f"backbones = [{{ model = 'alexnet_fc6', weights = '{weights}' }}]\nprojection = '{pca}'"
+    Path(cheap_paper).write_text(Path(cheap_paper).read_text().replace("crop_px = 32", features))
 
     photo = resize(skimage.data.chelsea(), (224, 224))
     ours = Extractor(load_config(cheap_paper).features, "cpu").crops(photo, np.array([[0, 0, 1, 1]]))[0]
@@ -72,4 +76,5 @@ def test_alexnet_fc6_from_a_local_file_indexes_and_finds(tmp_path, cheap_paper, 
     index(folder / "film.mp4", tmp_path / "library", cheap_paper, device="cpu", workers=0)
     best = Library(tmp_path / "library").query(folder / "1_crop.png", all=True).hits[0]
     assert (best.start, best.end) == (2, 4)
-    assert iou(np.array(best.box), np.array(frame(1, int(best.time) - 2, 1)[1])) > 0.5
+    found, true = np.array(best.box), np.array(frame(1, int(best.time) - 2, 1)[1])
+    assert intersection(found, true) > 0.8 * area(found)  # Flat colour says where it is, not how large.
