@@ -20,6 +20,7 @@ from keyobj_search import overview, saved
 from keyobj_search.hits import Hit, Result
 from keyobj_search.overview import KeyObject, Part, Shot, Thumbnail
 from keyobj_search.request import Exemplar, Order, PathLike, Picture, Scope, VideoExemplar
+from keyobj_search.threads import serial_blas
 
 if TYPE_CHECKING:
     from indexer.library.upkeep import CheckReport
@@ -139,7 +140,7 @@ class Library:
 
     def key_objects_at(self, video: PathLike, time: float) -> list[KeyObject]:
         """The things to click on in the keyframe nearest a time, most distinct first."""
-        with self._reading(video) as (store, view, found):
+        with serial_blas, self._reading(video) as (store, view, found):
             return overview.key_objects_at(view, found.id, time, store.config)
 
     def thumbnail(self, video: PathLike, time: float) -> Thumbnail:
@@ -216,7 +217,7 @@ class Library:
     def _summarise(self, video_id: str, count: int) -> list[KeyObject]:
         from keyobj_search.summary import summarise_video
 
-        with self._reading(video_id) as (_, view, _):
+        with serial_blas, self._reading(video_id) as (_, view, _):
             return summarise_video(view, video_id, count)
 
     def _views(

@@ -98,7 +98,7 @@ def _detail(keyframe: StoredKeyframe, boxes_xyxy: Array) -> Array:
     grey = cv2.cvtColor(read_thumbnail(keyframe.thumbnail), cv2.COLOR_RGB2GRAY).astype(np.float32)
     gradient = cv2.magnitude(*(cv2.Sobel(grey, -1, *way, scale=1 / 8) for way in ((1, 0), (0, 1))))
     means = np.array([crop(gradient, box).mean() for box in boxes_xyxy])
-    return 0.02 + np.tanh(means / FULL_DETAIL)
+    return 0.01 + np.tanh(means / FULL_DETAIL) ** 1.5
 
 
 def _recurrence(boxes_xyxy: Array, vectors: Array, shots: Array) -> Array:
