@@ -7,12 +7,13 @@ The frames need not be evenly spaced.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
 from indexer.arrays import Array
-from indexer.video.likeness import NOISE, contrast, distance, mismatch, patterns
+from indexer.video.likeness import NOISE, contrast, distance, mismatch, patterns, scale
 
 CONTEXT_S = 1.5
 SHORTEST_SHOT_S = 0.2
@@ -41,8 +42,8 @@ DISSOLVE_REACHES = (3, 5, 8, 13, 20)
 BLEND_ERROR = 0.26
 """The middle frame's distance from the mean of the two ends, over theirs. Motion gives 0.5 or more."""
 FINE_BLEND_ERROR = 0.36
-UNEXPLAINED = 0.9
-"""The share of a dissolve's mismatch that is left when motion is followed step by step."""
+UNEXPLAINED = 0.6
+"""The share of a dissolve's change that is left when motion is followed step by step."""
 DISSOLVE_PATTERN, DISSOLVE_MISMATCH = 0.65, 0.45
 
 
@@ -176,6 +177,8 @@ def _is_blend(tinies: Array) -> bool:
     """On coarse frames, a pan over a smooth scene can pass for a blend. Motion explains its short steps."""
     before, middle, after = tinies[[0, len(tinies) // 2, -1]]
     error = distance(cv2.addWeighted(before, 0.5, after, 0.5, 0), middle) / distance(before, after)
-    if error > FINE_BLEND_ERROR or (whole := mismatch(before, after)) < DISSOLVE_MISMATCH:
+    if error > FINE_BLEND_ERROR or mismatch(before, after) < DISSOLVE_MISMATCH:
         return False
-    return bool(sum(map(mismatch, tinies[:-2:2], tinies[2::2])) > UNEXPLAINED * whole)
+    steps = list(pairwise(tinies[::2]))
+    change = sum(distance(a, b) / scale(a, b) for a, b in steps)
+    return sum(mismatch(a, b) for a, b in steps) > UNEXPLAINED * change

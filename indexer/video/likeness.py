@@ -22,6 +22,11 @@ def contrast(tiny: Array) -> float:
     return float(cv2.meanStdDev(tiny)[1].sum()) / 3
 
 
+def scale(a: Array, b: Array) -> float:
+    """About the distance of two unrelated frames with these contrasts."""
+    return (contrast(a) + contrast(b)) / 2 + NOISE
+
+
 def patterns(tinies: Array) -> Array:
     """(n, h, w, 3) -> unit vectors whose products are correlations, which a change of light leaves near 1."""
     values = tinies.astype(np.float32)
@@ -40,4 +45,4 @@ def mismatch(a: Array, b: Array) -> float:
     moved = cv2.remap(
         b, shifts, None, cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP, borderMode=cv2.BORDER_REPLICATE
     )
-    return min(distance(a, moved), distance(a, b)) / ((contrast(a) + contrast(b)) / 2 + NOISE)
+    return min(distance(a, moved), distance(a, b)) / scale(a, b)
