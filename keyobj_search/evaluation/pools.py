@@ -91,7 +91,8 @@ def labelled_shots(benchmark: Benchmark, source: Source) -> list[LabelledShot]:
 
 def _one_a_second(span: Span, labelled_s: list[Array]) -> Array:
     """In each second, the first frame in which each object is labelled, or else the first frame."""
-    bare, times_s = set(range(math.ceil(span[1] - span[0] - ROUNDING_S))), set()
+    bare = set(range(math.ceil(span[1] - span[0] - ROUNDING_S)))
+    times_s: set[float] = set()
     for own_s in labelled_s:
         seconds, first = np.unique((own_s - span[0] + ROUNDING_S).astype(int), return_index=True)
         times_s.update(own_s[first])

@@ -61,9 +61,11 @@ def _svg(plot: Curves | Scatter) -> bytes:
         axes.grid(alpha=0.3)
         figure.legend(loc="outside right center", fontsize=8, frameon=False)
     else:
-        axes.scatter(*plot.points.T, s=2, color="#8fa8c4", linewidths=0)
-        axes.scatter(*plot.points[plot.picked[~plot.stray]].T, s=30, facecolors="none", edgecolors="black")
-        axes.scatter(*plot.points[plot.picked[plot.stray]].T, s=30, color="#d9480f", marker="x")
+        x, y = plot.points.T
+        inliers, outliers = plot.picked[~plot.stray], plot.picked[plot.stray]
+        axes.scatter(x, y, s=2, color="#8fa8c4", linewidths=0)
+        axes.scatter(x[inliers], y[inliers], s=30, facecolors="none", edgecolors="black")
+        axes.scatter(x[outliers], y[outliers], s=30, color="#d9480f", marker="x")
         axes.set(xticks=[], yticks=[], aspect="equal")
     drawing = io.BytesIO()
     figure.savefig(drawing, format="svg", metadata={"Date": None})

@@ -66,7 +66,7 @@ def make_cases(
             width, height = source.info.size_wh
             picture = source.picture_at(times_s[0] + ROUNDING_S)
             keyframes = [keyframe_at(source, time_s, config) for time_s in times_s[1:]]
-        frames = []
+        frames: list[Frame] = []
         for keyframe in keyframes:
             codes = np.empty((0, 0, 0), np.uint8)
             if extractor and projection:
