@@ -159,6 +159,7 @@ def test_a_picture_is_brought_cropped_and_brushed(page, site, cup, demo_film, ho
     }"""
     page.evaluate(bring, [how, base64.b64encode(demo_film.crop.read_bytes()).decode()])
     expect_cup(page, cup)
+    expect(page.locator("#track")).to_be_hidden()
     if how == "drop":
         return
     size_wh = 408, 374

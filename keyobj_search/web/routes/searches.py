@@ -18,7 +18,7 @@ from keyobj_search.web.workspace import Shared, Workspace
 
 VEIL_PX = 512 * 512
 VEIL_OPACITY = 170
-OUTLINED = 0.4
+OUTLINED = 0.3
 """The weight from which a part of the box is shown as object."""
 
 router = APIRouter(tags=["search"])
@@ -61,7 +61,7 @@ def _veil(workspace: Workspace, shown: Shown) -> bytes:
     weights = object_weights(workspace, shown).astype(np.float32)
     weights = resize(weights, fit_area(weights.shape[::-1], VEIL_PX))
     veil = np.zeros((*weights.shape, 4), np.uint8)
-    veil[..., 3] = np.interp(weights, (OUTLINED - 0.15, OUTLINED + 0.05), (VEIL_OPACITY, 0))
+    veil[..., 3] = np.interp(weights, (OUTLINED / 2, 1.5 * OUTLINED), (VEIL_OPACITY, 0))
     outlines = cv2.findContours(
         (weights > OUTLINED).astype(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE
     )[0]

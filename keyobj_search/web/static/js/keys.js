@@ -41,7 +41,7 @@ const KEYS = [
     "Box, Only, Add, Erase",
     Object.fromEntries(["box", "only", "add", "erase"].map((tool, n) => [n + 1, () => chooseTool(tool)])),
   ],
-  ["Drop the box or the brush", { Escape: () => (cancelGesture(), hover(null), chooseTool("box")) }],
+  ["Cancel a drag, or put the brush away", { Escape: () => (cancelGesture(), hover(null), chooseTool("box")) }],
   ["Mute", { m: toggleSound }],
   ["All videos", { h: () => go({}) }],
   ["These keys", { "?": showHelp }],
