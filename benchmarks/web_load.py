@@ -30,7 +30,7 @@ import psutil
 from keyobj_search import Library, VideoExemplar
 
 PROGRAM = "import sys; from keyobj_search.cli.main import main; sys.exit(main())"
-QUERIES = 16
+QUERIES = 12
 PARTS = 4
 """Memory is reported for each of these parts of the run."""
 

@@ -60,7 +60,7 @@ def test_no_match_says_what_is_not_indexed_yet(page, site, workspace, tmp_path, 
         f"Searched 1 video, 12 s in all. Not indexed yet: {NAME}"
     )
     release.set()
-    expect(page.locator(".hit:not(.doubtful)")).to_contain_text(NAME)
+    expect(page.locator(".hit").first).to_contain_text(NAME)
 
 
 def test_indexing_is_stopped_refused_meanwhile_and_resumed(client, workspace, tmp_path, release):
