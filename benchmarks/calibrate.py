@@ -18,7 +18,7 @@ from indexer.arrays import Array
 from indexer.config import load_config
 from keyobj_search import Scope
 from keyobj_search.evaluation.scoring import percent
-from keyobj_search.evaluation.searching import MODES, exemplar
+from keyobj_search.evaluation.searching import exemplar
 from keyobj_search.localization import confirmation
 from keyobj_search.localization.by_patches import PatchLocaliser
 from keyobj_search.localization.expansion import best_of_each
@@ -28,7 +28,7 @@ from keyobj_search.search import examine, templates_of
 from keyobj_search.threads import serial_blas
 
 SETTINGS = load_config("default").search
-KINDS = {"whole": 2, "absent": 2, "foreign": 1, "rare": 0.25, "clip": 0.25}
+KINDS = {"whole": 2, "absent": 2, "foreign": 1, "rare": 0.5, "clip": 0.5}
 """The libraries that a query is run on, and the weight of each in the fit."""
 CLIP_SHOTS = 10
 
@@ -38,7 +38,6 @@ class Case:
     """One query on one library: the best finding of each shot that counts."""
 
     kind: str
-    mode: str
     presence: Array
     rightness: Array
     right: Array
@@ -75,34 +74,29 @@ def cases(own: LabelledSet, film: LabelledSet) -> Iterator[Case]:
             "rare": absent | {query.shot, *some[:2]},
             "clip": clip,
         }
-        for mode in MODES:
-            for target, kinds in ((own, parts), (film, {"foreign": None} if film is not own else {})):
-                store, found = target.library.stores[0], {}
-                with serial_blas, store.snapshot() as view:
-                    templates = (
-                        kinds and templates_of(store, [view], [exemplar(own.folder, query, mode)], [])[0]
+        for target, kinds in ((own, parts), (film, {"foreign": None} if film is not own else {})):
+            store, found = target.library.stores[0], {}
+            with serial_blas, store.snapshot() as view:
+                templates = (
+                    kinds and templates_of(store, [view], [exemplar(own.folder, query, "crop")], [])[0]
+                )
+                for kind, shots in kinds.items():
+                    localiser, shortlist = (
+                        Remembering(templates, [], SETTINGS),
+                        Partial([view], templates[0].vectors, Scope()),
                     )
-                    for kind, shots in kinds.items():
-                        localiser, shortlist = (
-                            Remembering(templates, [], SETTINGS),
-                            Partial([view], templates[0].vectors, Scope()),
-                        )
-                        localiser.found = found
-                        shortlist.holds = lambda frame, shots=shots: (
-                            not shots or own.benchmark.shot_at(frame.stored.time_s) in shots
-                        )
-                        findings = [
-                            one.finding for one in examine(shortlist, localiser, SETTINGS.shortlist)[0]
-                        ]
-                        evidence = localiser.evidence(findings)
-                        presence, rightness = confirmation.terms(evidence)
-                        at = np.array([target.benchmark.shot_at(one.frame.stored.time_s) for one in findings])
-                        best = best_of_each(at, rightness[:, 1])
-                        best = best[~np.isin(at[best], [*item.ignore, query.shot] if shots else [])]
-                        right = np.isin(at[best], list(wanted) if shots else [])
-                        yield Case(
-                            kind, mode, presence[best], rightness[best], right, len(wanted & (shots or set()))
-                        )
+                    localiser.found = found
+                    shortlist.holds = lambda frame, shots=shots: (
+                        not shots or own.benchmark.shot_at(frame.stored.time_s) in shots
+                    )
+                    findings = [one.finding for one in examine(shortlist, localiser, SETTINGS.shortlist)[0]]
+                    evidence = localiser.evidence(findings)
+                    presence, rightness = confirmation.terms(evidence)
+                    at = np.array([target.benchmark.shot_at(one.frame.stored.time_s) for one in findings])
+                    best = best_of_each(at, rightness[:, 1])
+                    best = best[~np.isin(at[best], [*item.ignore, query.shot] if shots else [])]
+                    right = np.isin(at[best], list(wanted) if shots else [])
+                    yield Case(kind, presence[best], rightness[best], right, len(wanted & (shots or set())))
 
 
 def logistic(terms: Array, labels: Array, weights: Array) -> Array:
@@ -129,15 +123,17 @@ def fit(sets: list[list[Case]]) -> tuple[Array, Array]:
     )
 
 
-def check(own: list[Case], weights: tuple[Array, Array]) -> list[float | None]:
+def check(
+    own: list[Case], weights: tuple[Array, Array], present_above: float = SETTINGS.present_above
+) -> list[float | None]:
     def verdicts(*kinds: str) -> Iterator[tuple[Case, Array, Array]]:
         for case in own:
-            if case.kind in kinds and case.mode == "crop":
+            if case.kind in kinds:
                 present, right = expit(case.presence @ weights[0]), expit(case.rightness @ weights[1])
                 yield (
                     case,
                     present * right,
-                    (present >= SETTINGS.present_above) & (right >= SETTINGS.confirm_above),
+                    (present >= present_above) & (right >= SETTINGS.confirm_above),
                 )
 
     def error(chosen: list[tuple[Case, Array, Array]]) -> float | None:
@@ -181,6 +177,12 @@ def report(names: list[str], found: list[list[Case]]) -> None:
         rows.append([f"{name}, shipped", *check(own, (confirmation.PRESENCE, confirmation.RIGHTNESS))])
         rows.append([f"{name}, held out", *check(own, fit([other for other in found if other is not own]))])
     print_table(["Set and weights", *heading], rows)
+    shipped = confirmation.PRESENCE, confirmation.RIGHTNESS
+    sweep = [
+        [least, *(" / ".join(map(str, check(own, shipped, least)[:3])) for own in found)]
+        for least in (0, 0.5, 0.6, 0.65, 0.7)
+    ]
+    print_table(["present_above: F1 / precision / silent when absent", *names], sweep)
 
 
 def main() -> None:

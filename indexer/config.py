@@ -68,7 +68,7 @@ class Search(Section, frozen=True):
     samples: Annotated[int, msgspec.Meta(ge=30, le=100_000)]
     colour_lambda: Positive
     confirm_above: Share
-    present_above: Weight = 0.6
+    present_above: Weight
 
 
 class Config(Section, frozen=True):

@@ -10,6 +10,7 @@ from indexer.structure import Level
 from keyobj_search.hits import Hit, Sighting, link
 from keyobj_search.localization.frames import Verdict
 from keyobj_search.request import Order
+from keyobj_search.retrieval.exemplars import Origin
 from keyobj_search.retrieval.shortlist import Shortlist
 
 ORDERS: dict[Order, Callable[[Hit], tuple[object, ...]]] = {
@@ -24,7 +25,7 @@ OWN_CLOCK = ("mov", "matroska")
 
 
 def make_hits(
-    verdicts: Iterable[Verdict], shortlist: Shortlist, level: Level, origins: Collection[tuple[str, float]]
+    verdicts: Iterable[Verdict], shortlist: Shortlist, level: Level, origins: Collection[Origin]
 ) -> list[Hit]:
     """One hit for each part that has a finding, best first."""
     parts: defaultdict[tuple[str, int], list[Verdict]] = defaultdict(list)
@@ -62,7 +63,7 @@ def make_hits(
                 sightings=tuple(sorted(sightings, key=lambda sighting: sighting.time)),
                 video_id=video_id,
                 offline=offline,
-                query_shot=any(id == video_id and start_s <= time_s < end_s for id, time_s in origins),
+                query_shot=any(one.video_id == video_id and start_s <= one.time_s < end_s for one in origins),
             )
         )
     return hits

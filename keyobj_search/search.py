@@ -13,6 +13,7 @@ from indexer.features.extractor import load_extractor
 from indexer.library.store import Store
 from indexer.library.view import View
 from indexer.structure import Level
+from keyobj_search import marks
 from keyobj_search.hits import Result
 from keyobj_search.linking import ORDERS, make_hits
 from keyobj_search.localization.by_colour import ColourLocaliser
@@ -56,14 +57,17 @@ def search(
     _check(stores, len(exemplars) + len(negatives), level, sort, settings)
     with serial_blas, ExitStack() as stack:
         views = [stack.enter_context(store.snapshot()) for store in stores]
-        right, wrong, origins = templates_of(stores[0], views, exemplars, negatives)
+        right, wrong = templates_of(stores[0], views, exemplars, negatives)
         localiser = LOCALISERS[settings.metric](right, wrong, settings)
         shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
         verdicts, waiting = examine(shortlist, localiser, settings.shortlist)
+        verdicts = marks.overruled(wrong, verdicts, shortlist)
+        certain = marks.shown(right, verdicts, shortlist, scope)
         if not first_only:
-            verdicts += _follow(verdicts, waiting, shortlist, localiser)
+            verdicts += _follow(certain + verdicts, waiting, shortlist, localiser)
             verdicts += localiser.copies([verdict for verdict in verdicts if verdict.confirmed])
-        hits = make_hits(verdicts, shortlist, level, origins)
+        origins = [template.origin for template in right if template.origin]
+        hits = make_hits(marks.without_repeats(certain, verdicts), shortlist, level, origins)
     confirmed = [hit for hit in hits if hit.confirmed]
     listed = sorted((hits if doubtful else confirmed)[:top], key=ORDERS[sort])
     return Result(tuple(listed), len(confirmed), sum(hit.screen_time for hit in confirmed))
@@ -108,6 +112,8 @@ def _follow(
     unsampled: dict[tuple[str, int], list[Frame]] = {}
     for frame in waiting:
         unsampled.setdefault((frame.video_id, frame.subshot), []).append(frame)
+    for frame in (verdict.finding.frame for verdict in verdicts if not verdict.confirmed):
+        unsampled.setdefault((frame.video_id, frame.subshot), []).append(frame)  # For a second look.
     traced: list[Verdict] = []
     fresh = verdicts
     while fresh:
@@ -131,10 +137,10 @@ def _follow(
 
 def templates_of(
     store: Store, views: Sequence[View], exemplars: Exemplars, negatives: Exemplars
-) -> tuple[list[Template], list[Template], list[tuple[str, float]]]:
-    """Positive and negative templates, and the moments of indexed videos that the positive ones are from."""
+) -> tuple[list[Template], list[Template]]:
+    """Positive and negative templates."""
     extractor = None
-    templates, origins = [], []
+    templates = []
     for n, exemplar in enumerate([*exemplars, *negatives]):
         # Marks come by the dozen, and the library has their features: only the first is decoded.
         cutout = cut_out(exemplar, views, decode=n == 0 or store.config.features.pooling == "crops")
@@ -142,8 +148,7 @@ def templates_of(
             store.check_weights()
             extractor = load_extractor(store.config.features)
         templates.append(make_template(cutout, extractor, store.projection))
-        origins += [cutout.origin] if cutout.origin and n < len(exemplars) else []
-    return templates[: len(exemplars)], templates[len(exemplars) :], origins
+    return templates[: len(exemplars)], templates[len(exemplars) :]
 
 
 def _check(stores: Sequence[Store], exemplars: int, level: Level, sort: Order, settings: Search) -> None:

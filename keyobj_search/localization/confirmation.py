@@ -11,20 +11,23 @@ import numpy as np
 from indexer.arrays import Array
 from keyobj_search.localization.expansion import best_of_each
 
-PRESENCE = np.array([2.2, 39.5, -13.2, -31.0])
-RIGHTNESS = np.array([-2.2, 46.0, -30.0, -11.0])
+PRESENCE = np.array([2.9, 31.2, -11.0, -25.2])
+RIGHTNESS = np.array([-2.0, 6.3, 5.5, -6.4])
 LEADERS = 5
 """The best shots, whose mean evidence speaks for presence and sets the bar for the others."""
 CERTAIN = 0.45
 """A leader's evidence counts up to this. More is the exemplar's own scene, which others cannot equal."""
-ALONE = 0.1
+ALONE = 0.07
 """A finding that is this far ahead of the leaders makes its own case for presence."""
 OWN_SHARE = 0.2
 """Of a finding's own evidence, beside its expanded evidence."""
 USUAL_BACKGROUND = 0.2
 """The evidence of a chance match, in most footage."""
-USUAL_WEIGHT = 5
+USUAL_WEIGHT = 3
 """How many findings that counts for, so that a short clip leans on it."""
+HIGHEST_FLOOR = 0.25
+"""Where even the worst findings are above this, they are taken to be the object too."""
+LEAST_SPAN = 0.05
 
 
 @dataclass(frozen=True)
@@ -40,29 +43,28 @@ class Evidence:
     """How alike an exemplar's own patches are, from 0 to 1. A plain one matches more by chance."""
 
 
-def terms(evidence: Evidence, rightness: Array = RIGHTNESS) -> tuple[Array, Array]:
+def terms(evidence: Evidence) -> tuple[Array, Array]:
     """What the log odds of presence and of rightness are linear in, each (n, 4)."""
     own = evidence.own
     expanded = OWN_SHARE * own + (1 - OWN_SHARE) * evidence.expanded
-    best = best_of_each(evidence.shots, evidence.own)
+    best = best_of_each(evidence.shots, own)
     # The shot that an exemplar was cut from says nothing of whether the object is anywhere else.
     others = best[min(evidence.exemplars, (own[best] > CERTAIN).sum()) :]
-    padding = [USUAL_BACKGROUND] * LEADERS
-    lead, expanded_lead = (
-        np.sort([*values[others], *padding])[-LEADERS:].clip(0, CERTAIN).mean() for values in (own, expanded)
-    )
+    usual = [USUAL_BACKGROUND] * USUAL_WEIGHT
 
-    def columns(*values: "Array | float") -> Array:
-        return np.column_stack(np.broadcast_arrays(1, *values))
+    def lead(values: Array) -> float:
+        return np.sort([*values[others], *[USUAL_BACKGROUND] * LEADERS])[-LEADERS:].clip(0, CERTAIN).mean()
+
+    # Where a finding stands between the worst and the leaders tells more than its evidence does.
+    floor = min(np.quantile([*expanded[best], *usual], 0.2), HIGHEST_FLOOR)
+    standing = ((expanded - floor) / max(lead(expanded) - floor, LEAST_SPAN)).clip(-0.5, 1.5)
+    rightness = np.column_stack(np.broadcast_arrays(1, expanded, standing, evidence.plainness))
 
     # Chance matches are better in a large library. The median finding is one, unless the object is common.
-    unlikely = columns(expanded, expanded_lead, USUAL_BACKGROUND)[best] @ rightness < 0
-    usual = [USUAL_BACKGROUND] * USUAL_WEIGHT
-    background = min(np.median([*own[best], *usual]), np.quantile([*own[best][unlikely], *usual], 0.75))
-    return (
-        columns(np.maximum(lead, own - ALONE), evidence.plainness, background),
-        columns(expanded, expanded_lead, background),
-    )
+    unlikely = own[best][rightness[best] @ RIGHTNESS < 0]
+    background = min(np.median([*own[best], *usual]), np.quantile([*unlikely, *usual], 0.75))
+    strength = np.maximum(lead(own), own - ALONE)
+    return np.column_stack(np.broadcast_arrays(1, strength, evidence.plainness, background)), rightness
 
 
 def log_odds(evidence: Evidence) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from keyobj_search.localization.patches import Trial
 
 WEIGHTS = np.array([0.35, 0.35, 0.15, 0.15, 0.04])
 """Of the measures in `_measures`, in their order."""
-MIXTURE_TEMPERATURE = 0.1
+MIXTURE_TEMPERATURE = 0.04
 CENTRE_BIAS = 1.5
 COPY_SHARE = 0.8
 """A second copy must fit about this well, as a share of the first one's fit."""

@@ -19,6 +19,9 @@ STEPS = 20
 TEMPERATURE = 0.06
 CAP = 0.55
 """Evidence above this is the very picture that was queried, and says no more about its neighbours."""
+LINK_EVIDENCE = (0.17, 0.6)
+"""A link passes on at most the first plus the second times its likeness. In a short clip, everything is a
+neighbour of the object."""
 ROWS_AT_ONCE = 1024
 
 
@@ -34,20 +37,19 @@ def expand(findings: Sequence[Finding], evidence: Array) -> Array:
     shots = shot_numbers(findings)
     best = best_of_each(shots, evidence)
     count = min(NEIGHBOURS, len(best))
-    neighbours, weights = np.empty((len(findings), count), int), np.empty((len(findings), count))
+    neighbours, links = np.empty((len(findings), count), int), np.empty((len(findings), count))
     for start in range(0, len(findings), ROWS_AT_ONCE):
         rows = slice(start, start + ROWS_AT_ONCE)
         likeness = np.maximum(vectors[rows] @ vectors[best].T, 0) * (shots[rows, None] != shots[best])
         likeness *= 1 - COLOUR_SHARE + COLOUR_SHARE * (histograms[rows] @ histograms[best].T)
         nearest = np.argpartition(-likeness, count - 1)[:, :count]
-        neighbours[rows], weights[rows] = (
-            best[nearest],
-            np.take_along_axis(likeness, nearest, 1) ** SHARPENING,
-        )
+        neighbours[rows], links[rows] = best[nearest], np.take_along_axis(likeness, nearest, 1)
     own = walked = np.exp(np.minimum(evidence, CAP) / TEMPERATURE)
+    weights = links**SHARPENING
+    most = np.maximum(np.exp((LINK_EVIDENCE[0] + LINK_EVIDENCE[1] * links) / TEMPERATURE), own[:, None])
     for _ in range(STEPS):
-        onward = ((weights * walked[neighbours]).sum(1) + STAYING * walked) / (weights.sum(1) + STAYING)
-        walked = (1 - ONWARD) * own + ONWARD * onward
+        passed = (weights * np.minimum(walked[neighbours], most)).sum(1)
+        walked = (1 - ONWARD) * own + ONWARD * (passed + STAYING * walked) / (weights.sum(1) + STAYING)
     return TEMPERATURE * np.log(walked)
 
 

@@ -64,11 +64,12 @@ class Importance:
 
     @classmethod
     def of(cls, table: Array, share: float, narrowing: float = 1, sized: bool = False) -> "Importance":
-        """`table` holds each trial's blobs, which get `share` of its samples."""
+        """`table` holds each trial's blobs, which get `share` of its samples. A `sized` one suggests its box."""
         weights = share * table["weight"] / np.maximum(table["weight"].sum(1, keepdims=True), 1e-9)
         sides = table["box_xyxy"][..., 2:] - table["box_xyxy"][..., :2]
         log_sizes = np.log(sides).mean(-1) if sized else None
-        return cls(weights, table["centre"], np.linalg.cholesky(table["spread"]) * narrowing, log_sizes)
+        centres = table["box_xyxy"][..., :2] + sides / 2 if sized else table["centre"]
+        return cls(weights, centres, np.linalg.cholesky(table["spread"]) * narrowing, log_sizes)
 
     def redraw(self, drawn: Array, random: np.random.Generator) -> Array:
         """Turn draws from the prior (t, n, 4) into draws from g."""

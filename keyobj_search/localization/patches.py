@@ -21,11 +21,13 @@ MISSED_WEIGHT = 0.17
 SPILL_WEIGHT = 0.23
 """Of what resembles the exemplar just around the box. With the last, it keeps a box from being a scrap."""
 RING = 0.25
+UNSEEN = 1.5
+"""What is assumed to lie past the frame's edge, as a multiple of the frame's mean resemblance."""
 STRETCH = 0.4
 LARGEST = 1.2
 """Of the frame's size: a close-up runs over the edges."""
 ROUNDS = 3
-BLOB_LEVELS = (0.85, 0.6)
+BLOB_LEVELS = (0.85, 0.6, 0.4)
 """Shares of the best match above which patches make blobs."""
 COLOUR_SHARE = 0.3
 GUIDED_SHARE = 0.95
@@ -75,6 +77,7 @@ class PatchMetric:
                     cv2.integral(layers, sdepth=cv2.CV_32F),
                 )
             )
+        self._usual = UNSEEN * np.array([sums[-1, -1, 1] for *_, sums in self._maps])
 
     def __call__(self, boxes_xyxy: Array) -> Array:
         margins = RING * (boxes_xyxy[..., 2:] - boxes_xyxy[..., :2])
@@ -92,8 +95,12 @@ class PatchMetric:
         signs = np.array([1, -1, -1, 1], np.float32)
         votes = at_corners[..., :4, 0] @ signs
         spill = (at_corners[..., 4:, 1] - at_corners[..., :4, 1]) @ signs
-        ring_area = ((1 + 2 * RING) ** 2 - 1) * np.maximum(area(boxes_xyxy), 1e-6)
-        return 1 - agreement + MISSED_WEIGHT * (1 - votes) + SPILL_WEIGHT * spill / ring_area
+        outer_area, ring_area = area(both[..., 4:]), area(both[..., 4:]) - area(boxes_xyxy)
+        # Taking what is past the frame's edge for empty would favour the whole frame.
+        spill += (outer_area - area(both[..., 4:].clip(0, 1))) * self._usual[:, None]
+        return (
+            1 - agreement + MISSED_WEIGHT * (1 - votes) + SPILL_WEIGHT * spill / np.maximum(ring_area, 1e-6)
+        )
 
 
 def prior_of(trials: Sequence[Trial]) -> Prior:

@@ -20,6 +20,15 @@ SAME_FRAME_S = 0.006
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where in an indexed video an exemplar is from."""
+
+    video_id: str
+    time_s: float
+    box_xyxy: Box
+
+
+@dataclass(frozen=True)
 class Cutout:
     """An object in its picture."""
 
@@ -28,8 +37,7 @@ class Cutout:
     box_xyxy: Box
     mask: Array | None = None
     """float32 from 0 to 1, of the box's size."""
-    origin: tuple[str, float] | None = None
-    """The id of the indexed video that it is from, and the time."""
+    origin: Origin | None = None
     keyframe: StoredKeyframe | None = None
     """Where the picture is a keyframe, or stands in for an offline frame."""
     sharp: bool = True
@@ -57,7 +65,9 @@ def cut_out(exemplar: Exemplar | VideoExemplar, views: Sequence[View], decode: b
     )
     number = view.outline(video.id).nearest_keyframe(exemplar.time)
     keyframe = view.keyframe(video.id, number) if on_keyframe or not sharp else None
-    return Cutout(picture, *_region(picture, exemplar), (video.id, exemplar.time), keyframe, sharp)
+    box, mask = _region(picture, exemplar)
+    origin = Origin(video.id, thumbnail.time if on_keyframe else exemplar.time, box)
+    return Cutout(picture, box, mask, origin, keyframe, sharp)
 
 
 def _frame(video: Path, shot_list: Path | None, time_s: float) -> Array:

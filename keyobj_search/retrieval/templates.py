@@ -11,7 +11,7 @@ from indexer.features.extractor import Extractor
 from indexer.features.projection import Projection, to_vectors, unpack_codes
 from indexer.features.views import render_view
 from keyobj_search.localization.colour import ColourModel, colour_model
-from keyobj_search.retrieval.exemplars import Cutout
+from keyobj_search.retrieval.exemplars import Cutout, Origin
 from keyobj_search.threads import in_parallel
 
 VIEWS_ACROSS = (7, 4.4, 2.5)
@@ -42,6 +42,7 @@ class Template:
     """Of the box, in units of the root of its picture's area."""
     framed: bool
     """The picture is more than the box, so that the size tells how large the object may be in a frame."""
+    origin: Origin | None = None
 
     @cached_property
     def pooled(self) -> Array:
@@ -62,7 +63,7 @@ class Template:
         weights = self.weights * factors
         kept = weights > 0
         parts = self.patches[kept], weights[kept] / weights.sum(), self.spots_xy[kept], self.views[kept]
-        return Template(*parts, self.colour, self.size_wh, self.framed)
+        return Template(*parts, self.colour, self.size_wh, self.framed, self.origin)
 
 
 def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) -> Template:
@@ -95,6 +96,7 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
         colour_model(cutout.picture, cutout.box_xyxy, cutout.mask),
         ((x1 - x0) / (width * height) ** 0.5, (y1 - y0) / (width * height) ** 0.5),
         (x1 - x0) * (y1 - y0) < 0.9 * width * height,
+        cutout.origin,
     )
 
 
