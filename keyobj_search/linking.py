@@ -25,16 +25,17 @@ OWN_CLOCK = ("mov", "matroska")
 
 
 def make_hits(
-    verdicts: Iterable[Verdict], shortlist: Shortlist, level: Level, origins: Collection[Origin]
+    verdicts: Iterable[Verdict],
+    shortlist: Shortlist,
+    level: Level,
+    origins: Collection[Origin],
+    first_only: bool,
 ) -> list[Hit]:
     """One hit for each part that has a finding, best first."""
     parts: defaultdict[tuple[str, int], list[Verdict]] = defaultdict(list)
     for verdict in sorted(verdicts, key=lambda verdict: (not verdict.confirmed, -verdict.score)):
-        frame = verdict.finding.frame
-        own = parts[
-            frame.video_id, int(shortlist.outline(frame.video_id).part_at(level, frame.stored.time_s))
-        ]
-        own += [verdict] if verdict.confirmed or not own else []
+        own = parts[shortlist.part(verdict.finding.frame, level)]
+        own += [verdict] if not own or (verdict.confirmed and not first_only) else []
 
     videos = {video_id: shortlist.video(video_id) for video_id, _ in parts}
     places = {video_id: (video.path, video.offline) for video_id, video in videos.items()}

@@ -36,6 +36,8 @@ GLANCED = 4
 """Subshots that get a glance, for each that is sampled."""
 GROWING_ABOVE = 0.15
 """The shortlist grows while more than this share of its last quarter is confirmed."""
+SPARE = 3
+"""With `top`, it also stops growing at this many times that number of hits."""
 EVERYWHERE = Scope()
 
 
@@ -60,14 +62,14 @@ def search(
         right, wrong = templates_of(stores[0], views, exemplars, negatives)
         localiser = LOCALISERS[settings.metric](right, wrong, settings)
         shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
-        verdicts, waiting = examine(shortlist, localiser, settings.shortlist)
+        verdicts, waiting = examine(shortlist, localiser, settings.shortlist, top, level, first_only)
         verdicts = marks.overruled(wrong, verdicts, shortlist)
         certain = marks.shown(right, verdicts, shortlist, scope)
         if not first_only:
             verdicts += _follow(certain + verdicts, waiting, shortlist, localiser)
             verdicts += localiser.copies([verdict for verdict in verdicts if verdict.confirmed])
         origins = [template.origin for template in right if template.origin]
-        hits = make_hits(marks.without_repeats(certain, verdicts), shortlist, level, origins)
+        hits = make_hits(marks.without_repeats(certain, verdicts), shortlist, level, origins, first_only)
     confirmed = [hit for hit in hits if hit.confirmed]
     listed = sorted((hits if doubtful else confirmed)[:top], key=ORDERS[sort])
     return Result(tuple(listed), len(confirmed), sum(hit.screen_time for hit in confirmed))
@@ -79,7 +81,14 @@ def object_map(store: Store, exemplar: Exemplar | VideoExemplar) -> Array:
         return weight_map(templates_of(store, [view], [exemplar], [])[0][0])
 
 
-def examine(shortlist: Shortlist, localiser: Localiser, count: int) -> tuple[list[Verdict], list[Frame]]:
+def examine(
+    shortlist: Shortlist,
+    localiser: Localiser,
+    count: int,
+    top: int | None = None,
+    level: Level = "shot",
+    first_only: bool = False,
+) -> tuple[list[Verdict], list[Frame]]:
     """Sample one keyframe of each promising subshot, for as long as they keep being confirmed.
 
     Also returns the keyframes that were read and not sampled.
@@ -88,10 +97,13 @@ def examine(shortlist: Shortlist, localiser: Localiser, count: int) -> tuple[lis
     verdicts: list[Verdict] = []
     read: list[Frame] = []
     subshots: list[list[Frame]] = []
+    settled: set[tuple[str, int]] = set()
     while True:
         new = shortlist.take(GLANCED * count - len(subshots))
         read += [frame for frames in new for frame in frames]
-        subshots += new
+        subshots = [
+            own for own in subshots + new if not (first_only and shortlist.part(own[0], level) in settled)
+        ]
         if not (chosen := localiser.glance(subshots, count)):
             break
         findings += localiser.find(chosen)
@@ -99,6 +111,9 @@ def examine(shortlist: Shortlist, localiser: Localiser, count: int) -> tuple[lis
         sampled = set(chosen)
         subshots = [frames for frames in subshots if sampled.isdisjoint(frames)]
         if np.mean([verdict.confirmed for verdict in verdicts[-(len(chosen) // 4 + 1) :]]) <= GROWING_ABOVE:
+            break
+        settled = {shortlist.part(one.finding.frame, level) for one in verdicts if one.confirmed}
+        if top and len(settled) >= SPARE * top:
             break
         count = len(findings)
     sampled = {finding.frame for finding in findings}

@@ -127,7 +127,11 @@ def resolve_device(device: Device) -> Device:
         return "cpu"
     import torch
 
-    present: list[Device] = ["cuda"] * torch.cuda.is_available() + ["mps"] * torch.backends.mps.is_available()
+    available: dict[Device, bool] = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+    }
+    present = [name for name, there in available.items() if there]
     if device == "auto":
         return present[0] if present else "cpu"
     if device not in present:

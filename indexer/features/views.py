@@ -12,6 +12,8 @@ MARGIN_PATCHES = 2
 LONGEST_SIDE = 2.2
 """A thin object's long side is held to this many times the size asked for."""
 BLUR_PX = 47
+MASK_SLACK_PX = 12
+"""A thin object is known by what is right beside it too."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,6 @@ def render_view(picture: Array, box_xyxy: Box, across: float, mask: Array | None
     inside = np.s_[MARGIN_PATCHES : MARGIN_PATCHES + rows, MARGIN_PATCHES : MARGIN_PATCHES + columns]
     if mask is not None:
         kept = np.pad(np.clip(resize(mask, (columns * PATCH_PX, rows * PATCH_PX)), 0, 1), margin)
-        kept = cv2.dilate(kept, None)[..., None]
+        kept = cv2.blur(cv2.dilate(kept, None, iterations=MASK_SLACK_PX), (MASK_SLACK_PX,) * 2)[..., None]
         canvas = (kept * canvas + (1 - kept) * cv2.blur(canvas, (4 * margin, 4 * margin))).astype(np.uint8)
     return View(canvas, inside)

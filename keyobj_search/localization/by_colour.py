@@ -47,7 +47,9 @@ class ColourLocaliser:
         return []
 
     def _odds(self, finding: Finding) -> float:
-        rivals = [finding.root_histogram @ negative.colour.root_histogram for negative in self._negatives]
+        rivals = [
+            float(finding.root_histogram @ negative.colour.root_histogram) for negative in self._negatives
+        ]
         return self._settings.colour_lambda * float(finding.evidence - max([1 - PRESENT_BELOW, *rivals]))
 
     def _sample(self, frames: Sequence[Frame]) -> list[Finding]:

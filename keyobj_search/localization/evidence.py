@@ -67,7 +67,7 @@ def _measures(trial: Trial, inside: Array, box_xyxy: Array, weights: Array, hist
         (by_view / (np.bincount(template.views, template.weights) + 1e-9)).max(),
         template.weights @ trial.cosines[np.arange(count), y, x],
         weights @ inside.max(0) / weights.sum(),
-        histogram @ template.colour.root_histogram,
+        float(histogram @ template.colour.root_histogram),
     ]
 
 

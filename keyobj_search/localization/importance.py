@@ -64,7 +64,7 @@ class Importance:
 
     @classmethod
     def of(cls, table: Array, share: float, narrowing: float = 1, sized: bool = False) -> "Importance":
-        """`table` holds each trial's blobs, which get `share` of its samples. A `sized` one suggests its box."""
+        """`table` holds each trial's blobs, which get `share` of its draws. A `sized` one suggests a box."""
         weights = share * table["weight"] / np.maximum(table["weight"].sum(1, keepdims=True), 1e-9)
         sides = table["box_xyxy"][..., 2:] - table["box_xyxy"][..., :2]
         log_sizes = np.log(sides).mean(-1) if sized else None

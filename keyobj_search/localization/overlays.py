@@ -11,9 +11,9 @@ from keyobj_search.retrieval.templates import Template
 
 SHOTS = 16
 LEAST_SHOTS = 4
-PINNED_SHARE = 0.5
+PINNED_SHARE = 0.45
 """Of the shots, in which a patch must find its best match at one spot."""
-REACH_XY = (0.1, 0.06)
+REACH_XY = (0.17, 0.07)
 """How far apart such matches may lie, in fractions of the frame. Letters resemble those beside them."""
 THE_QUERY_ABOVE = 0.75
 """Where more of an exemplar is pinned, the overlay is what is sought, or the camera never moves."""

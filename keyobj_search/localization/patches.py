@@ -65,7 +65,9 @@ class PatchMetric:
             top = max(float(np.sort(heat, None)[-4:].sum()) / 4, 0.05)
             self.heats.append(heat / top)
             layers = np.empty((height, width, 2), np.float32)
-            layers[..., 0].flat = np.bincount(trial.best_cells, trial.template.weights, height * width)
+            layers[..., 0] = np.bincount(trial.best_cells, trial.template.weights, heat.size).reshape(
+                heat.shape
+            )
             layers[..., 1] = np.minimum(np.maximum(2.5 * self.heats[-1] - 1, 0), 1) / (height * width)
             self._maps.append(
                 (

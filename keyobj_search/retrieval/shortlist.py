@@ -8,7 +8,7 @@ from indexer.arrays import Array
 from indexer.errors import InputError
 from indexer.library.records import Video, canonical
 from indexer.library.view import View
-from indexer.structure import Outline
+from indexer.structure import Level, Outline
 from keyobj_search.localization.frames import Frame
 from keyobj_search.request import Scope
 
@@ -48,6 +48,9 @@ class Shortlist:
             for n, keyframe in stored.items()
             if not keyframe.flat and self._scope.start <= keyframe.time_s < self._scope.end
         ]
+
+    def part(self, frame: Frame, level: Level) -> tuple[str, int]:
+        return frame.video_id, int(self.outline(frame.video_id).part_at(level, frame.stored.time_s))
 
     def video(self, video_id: str) -> Video:
         return self._holders[video_id].video(video_id)

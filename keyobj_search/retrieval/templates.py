@@ -23,6 +23,9 @@ SURROUNDINGS_SCALE = 0.33
 LIGHTEST = 0.05
 """Patches below this share of the heaviest one's weight are left out."""
 STORED_PATCHES = 48
+SOLID = 0.55
+"""The share of its box that a compact object fills."""
+MOST_ZOOM = 2.2
 
 
 @dataclass(frozen=True)
@@ -77,8 +80,11 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
     else:
         parts = _stored(cutout)
         if cutout.sharp or not parts:
+            # A thin object fills little of its box, and would vanish at the usual sizes.
+            zoom = 1 if cutout.mask is None else np.clip(cutout.mask.mean() / SOLID, MOST_ZOOM**-2, 1) ** -0.5
             views = [
-                render_view(cutout.picture, cutout.box_xyxy, across, cutout.mask) for across in VIEWS_ACROSS
+                render_view(cutout.picture, cutout.box_xyxy, across * zoom, cutout.mask)
+                for across in VIEWS_ACROSS
             ]
             grids = extractor.grids([view.picture for view in views], in_parallel)
             for view, grid in zip(views, map(projection, grids), strict=True):
