@@ -30,12 +30,14 @@ def test_both_solvers_reach_the_same_objective_and_selection(alpha2, weighted):
     points = clusters()
     priors = np.random.default_rng(1).uniform(0.3, 1, len(points)) if weighted else None
     problem = pose(points, 5, 5, alpha2, priors)
-    reference, ours = fista(problem, 2500), selection_matrix(problem, 800)
+    steps = 12_000 if alpha2 is None else 800  # Without the locality prior, the objective is nearly flat.
+    reference, ours = fista(problem, 2500), selection_matrix(problem, steps)
     norms = np.linalg.norm(reference, axis=1)
     assert 6 <= np.count_nonzero(norms) < len(points)
-    assert problem.objective(ours) == pytest.approx(problem.objective(reference), rel=1e-4)
-    np.testing.assert_allclose(confidences(problem, 800), norms, atol=0.01 * norms.max())
-    assert top(confidences(problem, 800), 6) == top(norms, 6)
+    assert problem.objective(ours) == pytest.approx(problem.objective(reference), rel=1e-5)
+    scores = confidences(problem, steps)
+    np.testing.assert_allclose(scores, norms, atol=0.01 * norms.max())
+    assert top(scores, 6) == top(norms, 6)
 
 
 def test_fista_stops_where_equation_4_has_no_way_down():
