@@ -17,6 +17,7 @@ from benchmarks.labelled import LabelledSet, open_sets, parser, print_table
 from indexer.arrays import Array
 from indexer.config import load_config
 from keyobj_search import Scope
+from keyobj_search.cascade import Cascade
 from keyobj_search.evaluation.scoring import percent
 from keyobj_search.evaluation.searching import exemplar
 from keyobj_search.localization import confirmation
@@ -24,7 +25,7 @@ from keyobj_search.localization.by_patches import PatchLocaliser
 from keyobj_search.localization.expansion import best_of_each
 from keyobj_search.localization.frames import Finding, Frame
 from keyobj_search.retrieval.shortlist import Shortlist
-from keyobj_search.search import examine, templates_of
+from keyobj_search.search import templates_of
 from keyobj_search.threads import serial_blas
 
 SETTINGS = load_config("default").search
@@ -89,7 +90,9 @@ def cases(own: LabelledSet, film: LabelledSet) -> Iterator[Case]:
                     shortlist.holds = lambda frame, shots=shots: (
                         not shots or own.benchmark.shot_at(frame.stored.time_s) in shots
                     )
-                    findings = [one.finding for one in examine(shortlist, localiser, SETTINGS.shortlist)[0]]
+                    findings = [
+                        one.finding for one in Cascade(shortlist, localiser).examine(SETTINGS.shortlist)
+                    ]
                     evidence = localiser.evidence(findings)
                     presence, rightness = confirmation.terms(evidence)
                     at = np.array([target.benchmark.shot_at(one.frame.stored.time_s) for one in findings])

@@ -54,7 +54,7 @@ class Hit:
 class Result:
     hits: tuple[Hit, ...]
     confirmed: int
-    """How many hits were confirmed, those past `top` included."""
+    """How many hits were confirmed, some past `top` included: without `top`, all that there are."""
     screen_time: float
     """Seconds for which the object is seen in all of them."""
 

@@ -20,6 +20,8 @@ COSINE_SLOPE = 60
 
 
 class ColourLocaliser:
+    has_vectors = False
+
     def __init__(
         self, templates: Sequence[Template], negatives: Sequence[Template], settings: Search
     ) -> None:

@@ -31,6 +31,8 @@ MOST_COPIES = 6
 
 
 class PatchLocaliser:
+    has_vectors = True
+
     def __init__(
         self, templates: Sequence[Template], negatives: Sequence[Template], settings: Search
     ) -> None:

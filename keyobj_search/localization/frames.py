@@ -31,6 +31,10 @@ class Frame:
         return self._thumbnail
 
     @property
+    def place(self) -> tuple[str, int]:
+        return self.video_id, self.subshot
+
+    @property
     def aspect(self) -> float:
         x0, y0, x1, y1 = self.stored.content_xyxy
         return (x1 - x0) / (y1 - y0)
@@ -70,6 +74,9 @@ def probability(log_odds: "Array | float") -> Array:
 
 class Localiser(Protocol):
     """The second stage, for one object."""
+
+    has_vectors: bool
+    """Its findings have features, which can be looked up in turn."""
 
     def glance(self, subshots: Sequence[Sequence[Frame]], count: int) -> list[Frame]:
         """The most promising keyframe of each of the `count` most promising subshots, best first."""

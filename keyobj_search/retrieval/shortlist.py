@@ -30,9 +30,14 @@ class Shortlist:
         """The keyframes of the next `count` subshots, or of fewer: at least a third, while any are left."""
         while len(self._ranked.keys() - self._taken) < count / 3 and not self._exhausted:
             self._asked = max(3 * self._asked, MATCHES_PER_SUBSHOT * (len(self._taken) + count))
-            self._retrieve()
+            self._ranked, self._exhausted = self._rank(self._vectors, self._asked)
         waiting = [subshot for subshot in self._ranked if subshot not in self._taken]
         return [frames for subshot in waiting[:count] if (frames := self.take_subshot(*subshot))]
+
+    def resembling(self, vector: Array, count: int) -> dict[tuple[str, int], int]:
+        """About `count` subshots in order of likeness to another vector, each with its best keyframe."""
+        ranked = self._rank(vector[None], MATCHES_PER_SUBSHOT * count)[0]
+        return {subshot: keyframe for subshot, (_, keyframe) in ranked.items()}
 
     def take_subshot(self, video_id: str, subshot: int) -> list[Frame]:
         """A subshot's keyframes, unless they have been handed out."""
@@ -58,9 +63,9 @@ class Shortlist:
     def outline(self, video_id: str) -> Outline:
         return self._holders[video_id].outline(video_id)
 
-    def _retrieve(self) -> None:
-        found = [view.nearest(self._vectors, self._asked, self._within) for view in self._views]
-        self._exhausted = all(len(matches.scores) < self._asked for matches in found)
+    def _rank(self, vectors: Array, count: int) -> tuple[dict[tuple[str, int], tuple[float, int]], bool]:
+        """Each subshot's best cosine and the keyframe that has it, best first; and if that is all."""
+        found = [view.nearest(vectors, count, self._within) for view in self._views]
         ranked: dict[tuple[str, int], tuple[float, int]] = {}
         for view, matches in zip(self._views, found, strict=True):
             keyframes = list(zip(matches.videos, matches.keyframes.tolist(), strict=True))
@@ -70,7 +75,8 @@ class Shortlist:
                     outline = view.outline(video_id)
                     subshot = int(outline.part_at("subshot", outline.times_s[keyframe]))
                     ranked.setdefault((video_id, subshot), (cosines[video_id, keyframe], keyframe))
-        self._ranked = dict(sorted(ranked.items(), key=lambda item: -item[1][0]))
+        exhausted = all(len(matches.scores) < count for matches in found)
+        return dict(sorted(ranked.items(), key=lambda item: -item[1][0])), exhausted
 
 
 def _within(views: Sequence[View], scope: Scope) -> dict[str, tuple[float, float]] | None:
