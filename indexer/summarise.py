@@ -94,7 +94,7 @@ def summarise(
         np.array([keyframe.flat for keyframe in scan.keyframes], bool),
         signatures,
         np.stack(codes) if codes else np.empty((0, 0, 0, 0), np.uint8),
-        [_thumbnail(keyframe.picture, config.keyframes.thumbnail_px) for keyframe in scan.keyframes],
+        [make_thumbnail(keyframe.picture, config.keyframes.thumbnail_px) for keyframe in scan.keyframes],
         np.concatenate(key_objects),
         np.concatenate(vectors),
     )
@@ -147,7 +147,7 @@ def _key_objects(subshot: list[Description], first_keyframe: int, config: Config
     return records, vectors[chosen]
 
 
-def _thumbnail(picture: Array, long_side_px: int) -> bytes:
+def make_thumbnail(picture: Array, long_side_px: int) -> bytes:
     scale = min(1, long_side_px / max(picture.shape[:2]))
     small = resize(
         picture, (max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale)))

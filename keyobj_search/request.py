@@ -28,7 +28,7 @@ class Exemplar:
 
 @dataclass(frozen=True)
 class VideoExemplar:
-    """The object as a frame of a video shows it. A keyframe of an indexed video works when it is offline too."""
+    """The object as a frame of a video shows it. An indexed video may be offline."""
 
     video: PathLike
     """A path, or the id of an indexed video."""

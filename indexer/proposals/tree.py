@@ -46,7 +46,7 @@ def feature_tree(picture: Array, patches: Array | None, settings: Proposals) -> 
 
 @lru_cache(maxsize=4)
 def _layout(height: int, width: int) -> tuple[Array, Array]:
-    """Each pair of patches as an index into their Gram matrix, and its squared distance plus twice that entry."""
+    """Each pair of patches as an index into the Gram matrix, and its squared distance but for that entry."""
     first, second = np.triu_indices(height * width, 1)
     squared = (first // width - second // width) ** 2 + (first % width - second % width) ** 2
     return first * height * width + second, (2 + SEPARATION * squared).astype(np.float32)

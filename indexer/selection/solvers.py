@@ -34,7 +34,7 @@ def fista(problem: Problem, steps: int = 400) -> Array:
 
 
 def reweighted(problem: Problem, steps: int = 20) -> tuple[Array, Array]:
-    """Iterative reweighting, at O(n d^2) a step. Returns c (n,) and R (n, d): S = diag(c) (X' R' + lambda2 W)."""
+    """Reweighting, at O(n d^2) a step. Returns c (n,) and R (n, d): S = diag(c) (X' R' + lambda2 W)."""
     points, lambda2, locality = problem.points, problem.lambda2, problem.locality
     identity, transposed = np.eye(points.shape[1], dtype=points.dtype), locality.T.tocsr()
     norms = np.ones(len(points), points.dtype)

@@ -16,7 +16,7 @@ from indexer.config import Config, Search
 from indexer.features.extractor import load_extractor
 from indexer.features.projection import Projection, pack_codes
 from indexer.library.stretches import StoredKeyframe
-from indexer.summarise import _thumbnail
+from indexer.summarise import make_thumbnail
 from keyobj_search.evaluation.benchmark import ROUNDING_S
 from keyobj_search.evaluation.findings import Gallery, Say, Section, Table, cell
 from keyobj_search.evaluation.pictures import marked
@@ -71,7 +71,7 @@ def make_cases(
             codes = np.empty((0, 0, 0), np.uint8)
             if extractor and projection:
                 codes = pack_codes(projection(extractor.keyframe_grids([keyframe.picture]))[0])
-            small = _thumbnail(keyframe.picture, config.keyframes.thumbnail_px)
+            small = make_thumbnail(keyframe.picture, config.keyframes.thumbnail_px)
             stored = StoredKeyframe(keyframe.time_s, False, (0, 0, width, height), codes, small)
             frames.append(Frame("", len(frames), shot.number, 0, stored))
         first = shot.boxes_at(name, times_s[0])[0]

@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from indexer.arrays import Array, coverage, resize, unit
+from indexer.arrays import Array, area, coverage, resize, unit
 from indexer.features.extractor import Extractor
 from indexer.features.projection import Projection, to_vectors, unpack_codes
 from indexer.features.views import render_view
@@ -16,6 +16,9 @@ from keyobj_search.threads import in_parallel
 
 VIEWS_ACROSS = (7, 4.4, 2.5)
 """The sizes, in patches, at which an object is shown to the backbones, to match it far and near."""
+SCENE_ACROSS = 13
+"""In place of the smallest, for most of a frame. Always having it would double the time of a query."""
+FRAME_ASPECTS = (4 / 3, 5 / 3, 16 / 9, 1.85, 2.35, 2.39)
 CENTRE_BIAS = 2.0
 """The corners of a box are mostly background."""
 SURROUNDINGS_SCALE = 0.33
@@ -80,11 +83,8 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
     else:
         parts = _stored(cutout)
         if cutout.sharp or not parts:
-            # A thin object fills little of its box, and would vanish at the usual sizes.
-            zoom = 1 if cutout.mask is None else np.clip(cutout.mask.mean() / SOLID, MOST_ZOOM**-2, 1) ** -0.5
             views = [
-                render_view(cutout.picture, cutout.box_xyxy, across * zoom, cutout.mask)
-                for across in VIEWS_ACROSS
+                render_view(cutout.picture, cutout.box_xyxy, size, cutout.mask) for size in _sizes(cutout)
             ]
             grids = extractor.grids([view.picture for view in views], in_parallel)
             for view, grid in zip(views, map(projection, grids), strict=True):
@@ -104,6 +104,17 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
         (x1 - x0) * (y1 - y0) < 0.9 * width * height,
         cutout.origin,
     )
+
+
+def _sizes(cutout: Cutout) -> list[float]:
+    """How many patches across each view is."""
+    if cutout.mask is not None:  # A thin object fills little of its box, and would vanish at the usual sizes.
+        zoom = np.clip(cutout.mask.mean() / SOLID, MOST_ZOOM**-2, 1) ** -0.5
+        return [across * zoom for across in VIEWS_ACROSS]
+    short, long = sorted(cutout.picture.shape[:2])
+    screenshot = any(abs(long / short / aspect - 1) < 0.01 for aspect in FRAME_ASPECTS)
+    most_of_it = area(np.array(cutout.box_xyxy)) > short * long / 2
+    return [SCENE_ACROSS, *VIEWS_ACROSS[:-1]] if screenshot and most_of_it else list(VIEWS_ACROSS)
 
 
 def _stored(cutout: Cutout) -> list[tuple[Array, Array, Array]]:

@@ -151,6 +151,10 @@ def test_a_mask_tells_a_thin_prop_from_what_is_behind_it(props):
     assert overlap(result.hits[1].box, LOOSE) > 0.5
 
 
+def test_a_screenshot_finds_its_own_shot(props):
+    assert shots(props.library.query(staged(0))) == {1}
+
+
 def test_the_same_query_gives_the_same_answer(props, crop):
     assert props.library.query(crop, all=True) == Library(props.library.folders).query(crop, all=True)
 
