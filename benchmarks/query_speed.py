@@ -76,7 +76,7 @@ def root_sift_ms(sets: list[LabelledSet], crops: list[Path], keyframes: int) -> 
 def main() -> None:
     options = parser(__doc__).parse_args()
     film, *others = sets = open_sets(options)
-    folder = options.work / "two-hours"
+    folder = options.work.resolve() / "two-hours"
     if not folder.exists():
         fill(folder, film, others)
     library, queries = Library(folder), [query for _, query in film.benchmark.searches()]
