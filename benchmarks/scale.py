@@ -5,7 +5,7 @@
 LIBRARY holds the set's video, and is copied. Each synthetic video has that video's shots and shares its
 patch codes and thumbnails. Each of its vectors is a random blend of three real ones: noisy copies would
 fall into tight clusters, which are easy to find. The baseline is exact search, streamed as the vectors
-are made. A thousand hours take about 14 GB of scratch space, which is freed at the end.
+are made. A thousand hours take about 16 GB of scratch space, which is freed at the end.
 """
 
 import argparse
@@ -26,7 +26,7 @@ import psutil
 from msgspec.structs import replace
 
 from indexer.arrays import Array, unit
-from indexer.features.projection import pack_vectors, unpack_vectors
+from indexer.features.projection import VECTOR_DIMENSIONS, pack_vectors, unpack_vectors
 from indexer.library import records, upkeep, writer
 from indexer.library.blobs import put_blob
 from indexer.library.environment import Transaction
@@ -130,17 +130,25 @@ def query_vectors(data: Path, folder: Path) -> list[Array]:
     return found
 
 
+def open_whole(folder: Path) -> Library:
+    library = Library(folder)
+    with library.stores[0].snapshot() as view:  # Segments are loaded on first use.
+        view.nearest(unit(np.ones((1, VECTOR_DIMENSIONS))), 1)
+    return library
+
+
 def measure(data: Path, folder: Path) -> dict[str, float]:
     """Runs in a process of its own, so that nothing is cached and all its memory is the queries'."""
     first, *others = crops(data)
     with shared_frames():
-        open_s, library = timed(Library, folder)
-        open_s += timed(library.query, first, top=TOP)[0]
+        open_s, library = timed(open_whole, folder)
+        first_s = timed(library.query, first, top=TOP)[0]
         began = time.process_time()
         times_s = [timed(library.query, crop, top=TOP)[0] for crop in others]
     memory = psutil.Process().memory_info()
     return {
-        "open and first query, s": open_s,
+        "open and load every segment, s": open_s,
+        "first query, s": first_s,
         "warm query, median s": statistics.median(times_s),
         "warm query, slowest s": max(times_s),
         "warm query, mean CPU s": (time.process_time() - began) / len(others),

@@ -28,7 +28,7 @@ TAIL_LIMIT = 32_768
 SEGMENT_LIMIT = 2_000_000
 """Merging stops here, which bounds what adding or removing one video can cost."""
 FAN_IN = 4
-"""A segment is merged with the smaller ones once it is at most this share of their sum: one in FAN_IN."""
+"""A segment merges with the smaller ones once they all come to this many times its size."""
 GROUP = 4
 """Dimensions to a 4-bit code."""
 CHECKSUM_BYTES = 8
