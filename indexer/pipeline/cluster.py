@@ -59,7 +59,7 @@ def ray_workers(address: str, device: Device, count: int | None) -> Iterator[lis
     try:
         import ray
     except ImportError:
-        raise InputError("--ray needs Ray. Install it with: pip install 'keyobj[ray]'") from None
+        raise InputError("--ray needs Ray. Install it with: pip install ray") from None
     if address == "local":  # A head that Ray starts asks cloud metadata services, even with statistics off.
         raise InputError("keyobj joins a Ray cluster and starts none. On one machine, leave --ray out.")
     joined = not ray.is_initialized()

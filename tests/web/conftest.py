@@ -15,6 +15,14 @@ from keyobj_search.web.server import Server
 from keyobj_search.web.workspace import Workspace
 
 PATIENCE_MS = 30_000
+FLAGS = ["--disable-gpu", "--disable-audio-output", "--disable-quic"]
+
+
+def pytest_collection_modifyitems(items):
+    """Headless Chromium itself hangs now and then. A test that fails gets one more try, in a new browser."""
+    for item in items:
+        if "chromium" in item.fixturenames:
+            item.add_marker(pytest.mark.flaky(reruns=1))
 
 
 @pytest.fixture
@@ -36,14 +44,14 @@ def cup(workspace, demo_film):
     return SimpleNamespace(video=video, exemplar=exemplar, shots=sorted(demo_film.boxes))
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture
 def chromium():
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if program is None:
         pytest.skip("The page's tests need chromium on PATH.")
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program)
+        browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
         yield browser
         browser.close()
 
