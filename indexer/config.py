@@ -14,6 +14,7 @@ Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Patches = Annotated[int, msgspec.Meta(ge=16, le=10_000)]
 Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 Share = Annotated[float, msgspec.Meta(gt=0, le=1)]
+Across = Annotated[float, msgspec.Meta(ge=1, le=16)]
 Weight = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -64,6 +65,7 @@ class Selection(Section, frozen=True):
 class Search(Section, frozen=True):
     metric: Literal["patches", "colour"]
     importance: Literal["guided", "uniform"]
+    views: Annotated[tuple[Across, ...], msgspec.Meta(min_length=1, max_length=6)]
     shortlist: Count
     samples: Annotated[int, msgspec.Meta(ge=30, le=100_000)]
     colour_lambda: Positive

@@ -54,7 +54,7 @@ def search(
     _check(stores, len(exemplars) + len(negatives), level, sort, settings)
     with serial_blas, ExitStack() as stack:
         views = [stack.enter_context(store.snapshot()) for store in stores]
-        right, wrong = templates_of(stores[0], views, exemplars, negatives)
+        right, wrong = templates_of(stores[0], views, exemplars, negatives, settings)
         localiser = LOCALISERS[settings.metric](right, wrong, settings)
         shortlist = Shortlist(views, np.concatenate([template.vectors for template in right]), scope)
         cascade = Cascade(shortlist, localiser)
@@ -78,7 +78,11 @@ def object_map(store: Store, exemplar: Exemplar | VideoExemplar) -> Array:
 
 
 def templates_of(
-    store: Store, views: Sequence[View], exemplars: Exemplars, negatives: Exemplars
+    store: Store,
+    views: Sequence[View],
+    exemplars: Exemplars,
+    negatives: Exemplars,
+    settings: Search | None = None,
 ) -> tuple[list[Template], list[Template]]:
     """Positive and negative templates."""
     extractor = None
@@ -89,7 +93,9 @@ def templates_of(
         if extractor is None:  # After the first cutout, so that a bad picture is refused before any download.
             store.check_weights()
             extractor = load_extractor(store.config.features)
-        templates.append(make_template(cutout, extractor, store.projection))
+        templates.append(
+            make_template(cutout, extractor, store.projection, (settings or store.config.search).views)
+        )
     return templates[: len(exemplars)], templates[len(exemplars) :]
 
 

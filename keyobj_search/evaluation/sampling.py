@@ -84,7 +84,9 @@ def make_cases(
             [shot.boxes_at(name, time_s) / (width, height, width, height) for time_s in times_s[1:]],
             colour_model(picture, box),
             ((x1 - x0) / unit_px, (y1 - y0) / unit_px),
-            make_template(Cutout(picture, box), extractor, projection) if extractor and projection else None,
+            make_template(Cutout(picture, box), extractor, projection, config.search.views)
+            if extractor and projection
+            else None,
         )
 
     jobs = [(shot, *followed) for shot in shots for followed in shot.followed().items()]

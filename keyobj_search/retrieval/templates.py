@@ -1,5 +1,6 @@
 """An exemplar as features: one component of the mixture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,10 +15,8 @@ from keyobj_search.localization.colour import ColourModel, colour_model
 from keyobj_search.retrieval.exemplars import Cutout, Origin
 from keyobj_search.threads import in_parallel
 
-VIEWS_ACROSS = (7, 4.4, 2.5)
-"""The sizes, in patches, at which an object is shown to the backbones, to match it far and near."""
 SCENE_ACROSS = 13
-"""In place of the smallest, for most of a frame. Always having it would double the time of a query."""
+"""The size of a view that replaces the smallest, for most of a frame. It doubles the time of a query."""
 FRAME_ASPECTS = (4 / 3, 5 / 3, 16 / 9, 1.85, 2.35, 2.39)
 CENTRE_BIAS = 2.0
 """The corners of a box are mostly background."""
@@ -72,7 +71,10 @@ class Template:
         return Template(*parts, self.colour, self.size_wh, self.framed, self.origin)
 
 
-def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) -> Template:
+def make_template(
+    cutout: Cutout, extractor: Extractor, projection: Projection, sizes: Sequence[float]
+) -> Template:
+    """`sizes` says how many patches across each view is."""
     height, width = cutout.picture.shape[:2]
     x0, y0, x1, y1 = cutout.box_xyxy
     if extractor.features.pooling == "crops":
@@ -84,7 +86,8 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
         parts = _stored(cutout)
         if cutout.sharp or not parts:
             views = [
-                render_view(cutout.picture, cutout.box_xyxy, size, cutout.mask) for size in _sizes(cutout)
+                render_view(cutout.picture, cutout.box_xyxy, size, cutout.mask)
+                for size in _fitted(sizes, cutout)
             ]
             grids = extractor.grids([view.picture for view in views], in_parallel)
             for view, grid in zip(views, map(projection, grids), strict=True):
@@ -106,15 +109,15 @@ def make_template(cutout: Cutout, extractor: Extractor, projection: Projection) 
     )
 
 
-def _sizes(cutout: Cutout) -> list[float]:
-    """How many patches across each view is."""
+def _fitted(sizes: Sequence[float], cutout: Cutout) -> list[float]:
+    sizes = sorted(sizes, reverse=True)  # The slowest starts first.
     if cutout.mask is not None:  # A thin object fills little of its box, and would vanish at the usual sizes.
         zoom = np.clip(cutout.mask.mean() / SOLID, MOST_ZOOM**-2, 1) ** -0.5
-        return [across * zoom for across in VIEWS_ACROSS]
+        return [across * zoom for across in sizes]
     short, long = sorted(cutout.picture.shape[:2])
     screenshot = any(abs(long / short / aspect - 1) < 0.01 for aspect in FRAME_ASPECTS)
     most_of_it = area(np.array(cutout.box_xyxy)) > short * long / 2
-    return [SCENE_ACROSS, *VIEWS_ACROSS[:-1]] if screenshot and most_of_it else list(VIEWS_ACROSS)
+    return [SCENE_ACROSS, *sizes[:-1]] if screenshot and most_of_it else sizes
 
 
 def _stored(cutout: Cutout) -> list[tuple[Array, Array, Array]]:
