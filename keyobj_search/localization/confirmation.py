@@ -11,8 +11,8 @@ import numpy as np
 from indexer.arrays import Array
 from keyobj_search.localization.expansion import best_of_each
 
-PRESENCE = np.array([2.9, 31.2, -11.0, -25.2])
-RIGHTNESS = np.array([-2.0, 6.3, 5.5, -6.4])
+PRESENCE = np.array([2.6, 32.3, -11.3, -25.5])
+RIGHTNESS = np.array([-2.4, 6.0, 5.3, -5.5])
 LEADERS = 5
 """The best shots, whose mean evidence speaks for presence and sets the bar for the others."""
 CERTAIN = 0.45
