@@ -2,16 +2,13 @@
 
 from indexer.arrays import Array
 from indexer.config import Keyframes
-from indexer.errors import InputError, VideoError
+from indexer.errors import VideoError
 from indexer.video.decoding import HELD_S, Decoding
 from indexer.video.display import Display
-from indexer.video.model import Scan, Span, VideoInfo, tile
+from indexer.video.model import ROUNDING_S, Scan, Span, VideoInfo, tile
 from indexer.video.packets import Track
 from indexer.video.scanning import Scanner
 from indexer.video.shot_list import ShotList
-
-ROUNDING_S = 0.001
-"""Times are printed to the millisecond, and still mean their frame."""
 
 
 class Film:
@@ -44,11 +41,7 @@ class Film:
         return Scanner(self.track, self.display, stretch, settings, picture_px).scan(self._cuts_s)
 
     def picture_at(self, time_s: float) -> Array:
-        if not 0 <= time_s <= self.info.duration_s + ROUNDING_S:
-            raise InputError(
-                f"{self.track.path} has no frame at {time_s:g} s. "
-                f"Give a time from 0 to {self.info.duration_s:g}."
-            )
+        self.info.check_time(time_s, self.track.path)
         time_s, shown = time_s + ROUNDING_S, None
         for frame_s, frame in Decoding(self.track, time_s, lambda _, own_s: 0 <= time_s - own_s <= HELD_S):
             if frame_s <= time_s or shown is None:

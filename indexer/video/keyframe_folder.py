@@ -13,7 +13,7 @@ from indexer.arrays import Array, fit_area, resize
 from indexer.config import Keyframes
 from indexer.errors import InputError, VideoError
 from indexer.video.bars import content_box, is_flat
-from indexer.video.model import Keyframe, Scan, Span, VideoInfo, tile
+from indexer.video.model import ROUNDING_S, Keyframe, Scan, Span, VideoInfo, tile
 from indexer.video.shot_list import ShotList
 from indexer.video.stills import as_displayed, open_picture
 from indexer.video.tables import Row
@@ -102,12 +102,10 @@ class KeyframeFolder:
         )
 
     def picture_at(self, time_s: float) -> Array:
-        if not 0 <= time_s <= self.info.duration_s:
-            raise InputError(
-                f"{self._folder} has no keyframe at {time_s:g} s. "
-                f"Give a time from 0 to {self.info.duration_s:g}."
-            )
-        return resize(self._read(max(bisect_right(self.times_s, time_s + 0.001) - 1, 0)), self.info.size_wh)
+        self.info.check_time(time_s, self._folder)
+        return resize(
+            self._read(max(bisect_right(self.times_s, time_s + ROUNDING_S) - 1, 0)), self.info.size_wh
+        )
 
     def _read(self, number: int) -> Array:
         path = self.paths[number]

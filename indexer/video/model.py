@@ -13,9 +13,12 @@ import msgspec
 
 from indexer.arrays import Array, Box
 from indexer.config import Keyframes
+from indexer.errors import InputError
 
 Span: TypeAlias = tuple[float, float]
 """Start and exclusive end, in seconds."""
+ROUNDING_S = 0.001
+"""Times are printed to the millisecond, and still mean their frame."""
 
 
 class VideoInfo(msgspec.Struct, frozen=True):
@@ -38,6 +41,12 @@ class VideoInfo(msgspec.Struct, frozen=True):
     @property
     def fps(self) -> Fraction:
         return Fraction(*self.rate)
+
+    def check_time(self, time_s: float, name: object) -> None:
+        if not 0 <= time_s <= self.duration_s + ROUNDING_S:
+            raise InputError(
+                f"{name} has no frame at {time_s:g} s. Give a time from 0 to {self.duration_s:g}."
+            )
 
 
 @dataclass(frozen=True)

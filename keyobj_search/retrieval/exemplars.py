@@ -55,6 +55,7 @@ def cut_out(exemplar: Exemplar | VideoExemplar, views: Sequence[View], decode: b
     if view is None or video is None:
         picture = _frame(Path(exemplar.video), None, exemplar.time)
         return Cutout(picture, *_region(picture, exemplar))
+    video.info.check_time(exemplar.time, video.path)
     thumbnail = overview.thumbnail(view, video.id, exemplar.time)
     on_keyframe = abs(thumbnail.time - exemplar.time) <= SAME_FRAME_S
     sharp = (decode or not on_keyframe) and not video.offline
@@ -82,7 +83,9 @@ def _region(
 ) -> tuple[Box, Array | None]:
     """The box, drawn tight around any mask, and the mask within it."""
     height, width = picture.shape[:2]
-    x0, y0, x1, y1 = _checked_box(exemplar.box or (0, 0, width, height), width, height)
+    x0, y0, x1, y1 = _checked_box(
+        (0, 0, width, height) if exemplar.box is None else exemplar.box, width, height
+    )
     masks = [] if alpha is None else [alpha]
     masks += [] if exemplar.mask is None else [load_mask(exemplar.mask, (width, height))]
     if not masks:

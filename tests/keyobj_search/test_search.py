@@ -9,6 +9,7 @@ import skimage.data
 from PIL import Image, ImageOps
 
 from indexer.arrays import iou
+from indexer.errors import InputError
 from indexer.library.folder import writer_lock
 from indexer.library.records import Location
 from indexer.library.writer import Writer
@@ -153,6 +154,14 @@ def test_a_mask_tells_a_thin_prop_from_what_is_behind_it(props):
 
 def test_a_screenshot_finds_its_own_shot(props):
     assert shots(props.library.query(staged(0))) == {1}
+
+
+def test_an_offline_video_refuses_a_time_past_its_end(tmp_path):
+    gone = indexed(tmp_path, [staged(0)])
+    gone.path.unlink()
+    assert gone.library.query(VideoExemplar(gone.path, 0.5, np.array(LEFT))).hits[0].offline
+    with pytest.raises(InputError, match="no frame at 9 s"):
+        gone.library.query(VideoExemplar(gone.path, 9, LEFT))
 
 
 def test_the_same_query_gives_the_same_answer(props, crop):
