@@ -5,8 +5,10 @@ import skimage.data
 from indexer.arrays import resize, unit
 from indexer.config import Backbone, load_config
 from indexer.errors import ModelError
-from indexer.features import networks
+from indexer.features import extractor, networks
 from indexer.features.runtimes import OnnxRuntime, TorchRuntime
+from indexer.pipeline import crew, step
+from keyobj_search import Library, index
 
 
 @pytest.mark.parametrize("backbone", load_config("default").features.backbones, ids=lambda one: one.model)
@@ -45,3 +47,21 @@ def test_a_full_gpu_halves_the_batch_and_at_last_gives_a_clear_error(monkeypatch
     monkeypatch.setattr(networks, "build", lambda backbone: Cramped(0))
     with pytest.raises(ModelError, match="--device cpu"):
         TorchRuntime(Backbone("any"), "cpu")(pictures)
+
+
+def test_the_gpu_path_writes_a_library_that_the_cpu_can_query(demo_film, cheap_config, tmp_path, monkeypatch):
+    """The threads, batches and half precision of CUDA, with torch's tensors left on the CPU."""
+
+    def on_the_cpu(backbone, device):
+        devices.append(device)
+        return OnnxRuntime(backbone) if device == "cpu" else TorchRuntime(backbone, "cpu")
+
+    devices = []
+    for module in (crew, step):
+        monkeypatch.setattr(module, "resolve_device", lambda device: device)
+    monkeypatch.setattr(extractor, "load_runtime", on_the_cpu)
+    index(demo_film.path, tmp_path / "library", config=cheap_config, device="cuda")
+    extractor.load_extractor.cache_clear()
+    hits = Library(tmp_path / "library").query(demo_film.crop, all=True).hits
+    assert devices == ["cuda", "cpu"]
+    assert {int(hit.start) // 2 for hit in hits[:2]} <= set(demo_film.boxes)
