@@ -32,7 +32,7 @@ def test_every_command_and_option_is_documented():
 
 def test_every_setting_is_documented_with_its_default():
     page = sections("configuration.md")
-    for section, settings in msgspec.to_builtins(load_config("default")).items():
+    for section, settings in msgspec.json.decode(msgspec.json.encode(load_config("default"))).items():
         rows = dict(re.findall(r"^\| `(\w+)` \| (.*?) \|", page[f"`[{section}]`"], re.M))
         backbone = settings.pop("backbones", [{}])[0]
         assert set(rows) - {"backbones"} == {*settings, *backbone}
