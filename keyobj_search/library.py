@@ -1,6 +1,7 @@
 """The public API. The command line and the web server are thin callers of it."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple
@@ -32,6 +33,8 @@ Paths: TypeAlias = PathLike | Sequence[PathLike]
 
 EVERYWHERE = Scope()
 SUMMARIES_KEPT = 4096
+_summarising = threading.Lock()
+"""The page asks for many summaries at once, and side by side they only fight for the cores."""
 
 
 def library_folder(folder: PathLike | None = None) -> Path:
@@ -217,7 +220,7 @@ class Library:
     def _summarise(self, video_id: str, count: int) -> list[KeyObject]:
         from keyobj_search.summary import summarise_video
 
-        with serial_blas, self._reading(video_id) as (_, view, _):
+        with _summarising, serial_blas, self._reading(video_id) as (_, view, _):
             return summarise_video(view, video_id, count)
 
     def _views(

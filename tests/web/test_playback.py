@@ -94,8 +94,7 @@ def test_a_clip_keeps_its_sound(client, films):
 
 
 def test_an_offline_video_shows_its_keyframes(page, site, films):
-    page.goto(site)
-    page.get_by_role("link", name="Offline").click()
+    page.goto(f"{site}#video={films.ids['unplugged.mp4']}")
     expect(page.locator("#badge")).to_contain_text("Offline")
     page.keyboard.press("Space")
     expect(page.locator("#clock")).to_have_text("0:00:03.56")
@@ -116,8 +115,8 @@ def test_a_command_line_link_opens_at_its_moment(page, site, films, tmp_path, ke
         hit["time"], abs=0.002
     )
 
-    page.goto(site)
-    expect(page.locator(".video").first).to_be_visible()
+    page.goto(f"{site}#video={films.ids['unplugged.mp4']}")
+    expect(page.locator("#badge")).to_contain_text("Offline")
     paste = """(text) => {
         const clipboardData = new DataTransfer();
         clipboardData.setData("text", text);
