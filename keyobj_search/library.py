@@ -20,7 +20,7 @@ from indexer.structure import Level
 from keyobj_search import overview, saved
 from keyobj_search.hits import Hit, Result
 from keyobj_search.overview import KeyObject, Part, Shot, Thumbnail
-from keyobj_search.request import Exemplar, Order, PathLike, Picture, Scope, VideoExemplar
+from keyobj_search.request import EVERYWHERE, Exemplar, Order, PathLike, Picture, Scope, VideoExemplar
 from keyobj_search.threads import serial_blas
 
 if TYPE_CHECKING:
@@ -31,7 +31,6 @@ Example: TypeAlias = "Exemplar | VideoExemplar | Hit | saved.SavedObject | Pictu
 Examples: TypeAlias = "Example | Sequence[Example]"
 Paths: TypeAlias = PathLike | Sequence[PathLike]
 
-EVERYWHERE = Scope()
 SUMMARIES_KEPT = 4096
 _summarising = threading.Lock()
 """The page asks for many summaries at once, and side by side they only fight for the cores."""
@@ -156,7 +155,7 @@ class Library:
         found = self.video(video)
         if found.offline:
             return self.thumbnail(found.id, time).as_frame(found.info.size_wh)
-        return _decode_frame(found.path, time)
+        return overview.decode_frame(found.path, time)
 
     def remove(self, *videos: PathLike) -> list[Path]:
         """Forget videos, whole or unfinished, wherever they are held. Their files are left alone."""
@@ -254,7 +253,9 @@ class Library:
         if isinstance(view, Exemplar):
             return saved.keep(view)
         if not self._holder(view.video):
-            return saved.keep(Exemplar(_decode_frame(Path(view.video), view.time), view.box, view.mask))
+            return saved.keep(
+                Exemplar(overview.decode_frame(Path(view.video), view.time), view.box, view.mask)
+            )
         frame = Exemplar(self.frame(view.video, view.time), view.box, view.mask)
         return saved.keep(frame, self.video(view.video).id, view.time)
 
@@ -271,13 +272,6 @@ def _not_indexed(video: PathLike) -> InputError:
 
 def _not_saved(name: str) -> InputError:
     return InputError(f"No saved object {name}. `keyobj objects` lists them.")
-
-
-def _decode_frame(video: Path, time_s: float) -> Array:
-    from indexer.video.sources import open_source
-
-    with open_source(video) as source:
-        return source.picture_at(time_s)
 
 
 def listed(items: Any) -> list[Any]:

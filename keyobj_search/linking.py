@@ -9,6 +9,7 @@ from indexer.arrays import area
 from indexer.structure import Level
 from keyobj_search.hits import Hit, Sighting, link
 from keyobj_search.localization.frames import Verdict
+from keyobj_search.overview import in_pixels
 from keyobj_search.request import Order
 from keyobj_search.retrieval.exemplars import Origin
 from keyobj_search.retrieval.shortlist import Shortlist
@@ -72,9 +73,8 @@ def make_hits(
 
 def _sighting(verdict: Verdict) -> Sighting:
     finding = verdict.finding
-    left, top, right, bottom = finding.frame.stored.content_xyxy
-    pixels = finding.box_xyxy * np.tile((right - left, bottom - top), 2) + (left, top, left, top)
-    x0, y0, x1, y1 = (round(edge) for edge in pixels.tolist())
+    _, _, right, bottom = content_xyxy = finding.frame.stored.content_xyxy
+    x0, y0, x1, y1 = in_pixels(finding.box_xyxy, content_xyxy)
     x0, y0 = min(x0, right - 1), min(y0, bottom - 1)
     box = x0, y0, max(x1, x0 + 1), max(y1, y0 + 1)
     return Sighting(finding.frame.stored.time_s, box, round(verdict.score, 4))

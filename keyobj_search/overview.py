@@ -1,6 +1,7 @@
 """What a library knows of a video, for browsing. Times and boxes are as in hits.py."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -117,6 +118,13 @@ def key_objects_at(view: View, video_id: str, time_s: float, config: Config) -> 
                 KeyObject(keyframe.time_s, in_pixels(boxes[best], keyframe.content_xyxy), float(scores[best]))
             )
     return found
+
+
+def decode_frame(video: Path, time_s: float, shot_list: Path | None = None) -> Array:
+    from indexer.video.sources import open_source
+
+    with open_source(video, shot_list) as source:
+        return source.picture_at(time_s)
 
 
 def in_pixels(fractions_xyxy: Array, content_xyxy: Box) -> Box:

@@ -46,3 +46,6 @@ class Scope:
     start: float = 0
     end: float = float("inf")
     """With `start`, the span of each video."""
+
+
+EVERYWHERE = Scope()

@@ -20,7 +20,7 @@ from keyobj_search.linking import ORDERS, make_hits
 from keyobj_search.localization.by_colour import ColourLocaliser
 from keyobj_search.localization.by_patches import PatchLocaliser
 from keyobj_search.localization.frames import Localiser
-from keyobj_search.request import Exemplar, Order, Scope, VideoExemplar
+from keyobj_search.request import EVERYWHERE, Exemplar, Order, Scope, VideoExemplar
 from keyobj_search.retrieval.exemplars import cut_out
 from keyobj_search.retrieval.shortlist import Shortlist
 from keyobj_search.retrieval.templates import Template, make_template, weight_map
@@ -33,7 +33,6 @@ LOCALISERS: dict[str, Callable[[Sequence[Template], Sequence[Template], Search],
     "colour": ColourLocaliser,
 }
 MOST_EXEMPLARS = 500
-EVERYWHERE = Scope()
 
 
 def search(

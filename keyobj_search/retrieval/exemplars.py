@@ -53,14 +53,14 @@ def cut_out(exemplar: Exemplar | VideoExemplar, views: Sequence[View], decode: b
         ((view, found) for view in views if (found := view.find(exemplar.video))), (None, None)
     )
     if view is None or video is None:
-        picture = _frame(Path(exemplar.video), None, exemplar.time)
+        picture = overview.decode_frame(Path(exemplar.video), exemplar.time)
         return Cutout(picture, *_region(picture, exemplar))
     video.info.check_time(exemplar.time, video.path)
     thumbnail = overview.thumbnail(view, video.id, exemplar.time)
     on_keyframe = abs(thumbnail.time - exemplar.time) <= SAME_FRAME_S
     sharp = (decode or not on_keyframe) and not video.offline
     picture = (
-        _frame(video.path, video.shot_list, exemplar.time)
+        overview.decode_frame(video.path, exemplar.time, video.shot_list)
         if sharp
         else thumbnail.as_frame(video.info.size_wh)
     )
@@ -69,13 +69,6 @@ def cut_out(exemplar: Exemplar | VideoExemplar, views: Sequence[View], decode: b
     box, mask = _region(picture, exemplar)
     origin = Origin(video.id, thumbnail.time if on_keyframe else exemplar.time, box)
     return Cutout(picture, box, mask, origin, keyframe, sharp)
-
-
-def _frame(video: Path, shot_list: Path | None, time_s: float) -> Array:
-    from indexer.video.sources import open_source
-
-    with open_source(video, shot_list) as source:
-        return source.picture_at(time_s)
 
 
 def _region(
