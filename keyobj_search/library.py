@@ -155,7 +155,7 @@ class Library:
         found = self.video(video)
         if found.offline:
             return self.thumbnail(found.id, time).as_frame(found.info.size_wh)
-        return overview.decode_frame(found.path, time)
+        return overview.decode_frame(found.path, time, found.shot_list)
 
     def remove(self, *videos: PathLike) -> list[Path]:
         """Forget videos, whole or unfinished, wherever they are held. Their files are left alone."""
